@@ -1,0 +1,20 @@
+# Every condition has the classes survnet_<level>_<kind> and survnet_<level>.
+# Messages are cli templates, so users' text must enter through {} and never by paste().
+
+refuse <- function(message, kind = "input", ..., parent = NULL, .envir = parent.frame()) {
+  cli::cli_abort(
+    message, ...,
+    class = c(paste0("survnet_error_", kind), "survnet_error"),
+    parent = parent, call = NULL, .envir = .envir
+  )
+}
+
+caution <- function(message, kind = "input", .envir = parent.frame()) {
+  cli::cli_warn(
+    message,
+    class = c(paste0("survnet_warning_", kind), "survnet_warning"),
+    .envir = .envir
+  )
+}
+
+`%||%` <- function(value, default) if (is.null(value)) default else value

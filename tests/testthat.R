@@ -1,0 +1,4 @@
+library(testthat)
+library(survnet)
+
+test_check("survnet")
