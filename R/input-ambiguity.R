@@ -1,0 +1,150 @@
+# Columns that can be fitted as they are, but probably do not mean what the user thinks.
+
+missing_markers <- c("n/a", "#n/a", "n.a.", "na", "nan", "null", "?", ".", "#value!", "#div/0!")
+
+# Fewer distinct whole numbers than this may well be the codes of categories.
+many_values <- 10
+
+# `levels` are the distinct values. A factor may be deliberate, so it only ever draws a warning.
+check_text <- function(levels, name, is_factor) {
+  levels <- readable(levels)
+  if (check_numbers_as_text(levels, name, is_factor)) {
+    return(invisible())
+  }
+  folded <- tolower(gsub("[\\h\\v]", "", levels, perl = TRUE))
+  if (anyDuplicated(folded)) {
+    caution(c(
+      "{.var {readable(name)}} has levels that differ only in case or spaces:
+       {quoted(levels[folded == folded[anyDuplicated(folded)]])}.",
+      i = "They are fitted as different categories. {.fn trimws} and {.fn tolower} merge them."
+    ), "ambiguous")
+  }
+  markers <- levels[folded %in% missing_markers]
+  if (length(markers) > 0) {
+    caution(c(
+      "{.var {readable(name)}} has the level {quoted(markers)}, which is fitted as a category.",
+      i = "If it means missing, name it in {.arg na.strings} when reading the file."
+    ), "ambiguous")
+  }
+}
+
+# Returns whether it warned.
+check_numbers_as_text <- function(levels, name, is_factor = FALSE) {
+  problem <- misread_numbers(trimws(readable(levels), whitespace = "[\\h\\v]"), is_factor)
+  if (is.null(problem)) {
+    return(FALSE)
+  }
+  message <- c(
+    "{.var {readable(name)}} holds {problem$what} read as text, such as {quoted(problem$values)}.",
+    i = problem$advice
+  )
+  if (!is_factor) {
+    refuse(c(message, i = "If they are categories, make the column a factor."), "ambiguous")
+  }
+  caution(c(message, "!" = "Each value is fitted as a category."), "ambiguous")
+  TRUE
+}
+
+misread_numbers <- function(levels, is_factor) {
+  if (!any(grepl("[0-9]", levels))) {
+    return(NULL)
+  }
+  problem <- function(what, values, advice) list(what = what, values = values, advice = advice)
+  dates <- grepl("^[0-9]{1,4}([-/. ])([0-9]{1,2}|[A-Za-z]{3,9})\\1[0-9]{1,4}([ T].*)?$", levels)
+  if (sum(dates) >= many_values && mean(dates) > 0.5) {
+    return(problem("dates", levels[dates], "Convert the column with {.fn as.Date}."))
+  }
+  parsed <- !is.na(suppressWarnings(as.numeric(levels)))
+  # Digits with separators, a currency or per cent sign, or a unit.
+  number <- "^[-+(\u2212']*\\p{Sc}?\\h?-?[.,]?[0-9][0-9.,'\u2019\\h]*([eE][-+]?[0-9]+)?"
+  dressed <- !parsed & grepl(paste0(number, "[%)\\p{Sc}-]?$"), levels, perl = TRUE)
+  with_unit <- !parsed & grepl(paste0(number, "[\\p{L}/]{1,6}$"), levels, perl = TRUE)
+  if (length(unique(sub(number, "", levels[with_unit], perl = TRUE))) > 1) with_unit[] <- FALSE
+  numbers <- parsed | dressed | with_unit
+  stray <- levels[!numbers]
+  measured <- sum(numbers) >= many_values || any(grepl("[.,][0-9]", levels[parsed | dressed]))
+  only_markers <- length(stray) > 0 && all(tolower(stray) %in% c(missing_markers, "-", "--"))
+  if (!(measured && mean(numbers) > 0.5 || only_markers && any(parsed))) {
+    NULL
+  } else if (any(grepl(",", levels[dressed]))) {
+    problem("numbers", grep(",", levels[dressed], value = TRUE),
+            "For decimal commas, read the file with {.code dec = \",\"}; else remove the commas.")
+  } else if (any(dressed | with_unit)) {
+    problem("numbers", levels[dressed | with_unit], "Remove the signs, units and separators.")
+  } else if (length(stray) > 0) {
+    problem("numbers", c(stray[1], levels[parsed]),
+            "If {quoted(problem$values[1])} means missing, name it in {.arg na.strings}.")
+  } else if (!is_factor) {
+    problem("numbers", levels, "Convert the column with {.fn as.numeric}.")
+  }
+}
+
+# Quoted here because cli would fold the very spaces that the message is about.
+quoted <- function(values) {
+  shown <- encodeString(readable(utils::head(values, 3)), quote = "\"")
+  paste(c(gsub("  ", " \u00a0", shown), if (length(values) > 3) "..."), collapse = ", ")
+}
+
+# Looks at columns that the user did not name one by one. Returns the names of those to leave out.
+screen_swept <- function(columns, y) {
+  n <- NROW(y)
+  if (n < many_values || length(columns) == 0) {
+    return(character())
+  }
+  names <- readable(names(columns))
+  named_id <- grepl("(^|[._ ])(?i:p?id)($|[._ ])|[a-z]I[Dd]$", names, perl = TRUE) |
+    grepl("^(patient|subject|subj|usubj|record|case|mrn)[._ ]?(id|no|number)?$", tolower(names))
+  numbers <- are_numbers(columns) & lengths(columns, FALSE) == n
+  check_swept_numbers(columns[numbers], named_id[numbers], y)
+  useless <- vapply(which(!numbers), function(j) {
+    is_text(columns[[j]]) && is_text_identifier(columns[[j]], names[j], named_id[j])
+  }, NA)
+  names(columns)[!numbers][useless]
+}
+
+check_swept_numbers <- function(columns, named_id, y) {
+  n <- NROW(y)
+  first <- vapply(columns, `[`, 0, 1L, USE.NAMES = FALSE)
+  last <- vapply(columns, `[`, 0, n, USE.NAMES = FALSE)
+  for (j in which(named_id | last - first == n - 1)) {
+    value <- as.double(columns[[j]])
+    whole <- all(value == round(value), na.rm = TRUE) && length(unique(value)) >= many_values
+    if (whole && (named_id[j] || isTRUE(all(diff(value) == 1)))) {
+      caution_identifier(names(columns)[j], "is fitted as a predictor")
+    }
+  }
+  if (!is.numeric(y)) {
+    return(invisible())
+  }
+  # The stop time of a Surv, or else the first response.
+  offset <- if (identical(attr(y, "type"), "counting")) n else 0
+  for (j in which(first == .subset(y, offset + 1) & last == .subset(y, offset + n))) {
+    if (isTRUE(all(columns[[j]] == .subset(y, offset + seq_len(n))))) {
+      caution("The predictor {.var {readable(names(columns)[j])}} is a copy of the outcome.",
+              "ambiguous")
+    }
+  }
+}
+
+is_text_identifier <- function(value, name, named_id) {
+  present <- value[!is.na(value)]
+  seen <- as.character(unique(present))
+  if (length(seen) < many_values) {
+    return(FALSE)
+  }
+  distinct <- length(seen) > 0.9 * length(present)
+  if (distinct && !named_id && !is.factor(value)) check_numbers_as_text(seen, name)
+  if (distinct) {
+    caution_identifier(name, "is left out, since nearly every row has its own level")
+  } else if (named_id) {
+    caution_identifier(name, "is fitted as a predictor")
+  }
+  distinct
+}
+
+caution_identifier <- function(name, fate) {
+  caution(c(
+    "{.var {readable(name)}} looks like an identifier, and {fate}.",
+    i = "Remove it, as in {.code ~ . - {readable(name)}}, or name it in the formula to keep it."
+  ), "ambiguous")
+}

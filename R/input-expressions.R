@@ -1,0 +1,175 @@
+# Calls in a formula, such as log(x) or Surv(time, status): evaluating them, and rewriting them so
+# that they mean the same for new rows.
+
+# The names that an expression looks up, as values and as functions.
+free_names <- function(expr) {
+  if (is.name(expr)) {
+    return(list(values = setdiff(as.character(expr), "")))
+  }
+  if (!is.call(expr) || rlang::is_call(expr, c("::", ":::"))) {
+    return(list())
+  }
+  if (rlang::is_call(expr, "function")) {
+    return(closure_names(eval(expr, baseenv())))
+  }
+  parts <- as.list(expr)
+  if (rlang::is_call(expr, c("$", "@"))) parts <- parts[1:2]
+  called <- if (is.name(parts[[1]])) as.character(parts[[1]])
+  merge_names(c(
+    list(list(functions = called)),
+    lapply(if (is.null(called)) parts else parts[-1], free_names)
+  ))
+}
+
+closure_names <- function(closure) {
+  globals <- suppressWarnings(codetools::findGlobals(closure, merge = FALSE))
+  list(values = globals$variables, functions = globals$functions)
+}
+
+merge_names <- function(found) {
+  gather <- function(field) unique(as.character(unlist(lapply(found, `[[`, field))))
+  list(values = gather("values"), functions = gather("functions"))
+}
+
+# Where a formula's calls are evaluated: `env`, with the terms that this package provides.
+formula_scope <- function(env) {
+  provided <- list(strata = strata_term, offset = identity)
+  if (!exists("Surv", env, mode = "function")) provided$Surv <- survival::Surv
+  list2env(provided, parent = env)
+}
+
+# `columns` holds just the per-row variables that `expr` uses.
+evaluate_call <- function(expr, columns, scope) {
+  if (!any(c("as_factor", "to_factor") %in% all.names(expr))) {
+    columns <- lapply(columns, bare_column) # Only those two need a column's value labels.
+  }
+  eval(expr, columns, scope)
+}
+
+# poly() and the splines fail on missing values, so a failure is tried again without them.
+# Returns the value, the rows it is for (NULL for all), and the columns of those rows.
+evaluate_rows <- function(expr, columns, scope, label) {
+  attempt <- function(columns) tryCatch(evaluate_call(expr, columns, scope), error = identity)
+  value <- attempt(columns)
+  rows <- NULL
+  if (inherits(value, "error") && all(vapply(columns, is.atomic, NA))) {
+    missing <- Reduce(`|`, lapply(columns, missing_rows), FALSE)
+    if (any(missing)) {
+      rows <- which(!missing)
+      columns <- lapply(columns, take_rows, rows)
+      value <- if (length(rows) > 0) attempt(columns) else logical()
+    }
+  }
+  if (inherits(value, "error")) refuse_call(label, columns, value)
+  list(value = value, rows = rows, columns = columns)
+}
+
+refuse_call <- function(label, columns, error) {
+  if (is_allocation_failure(error)) stop(error)
+  text <- Filter(is_text, columns)
+  for (name in names(text)) check_numbers_as_text(levels(as_categories(text[[name]])), name)
+  refuse(c(
+    "Cannot compute {.code {label}}.",
+    i = if (length(text) > 0) "{.var {readable(names(text))}} hold{?s/} text, not numbers."
+  ), parent = error)
+}
+
+# The result of evaluate_rows() as a checked column of n rows.
+fill_rows <- function(result, n, label) {
+  value <- model_column(result$value, label, if (is.null(result$rows)) n else length(result$rows))
+  if (is.null(result$rows)) value else take_rows(value, match(seq_len(n), result$rows))
+}
+
+# Evaluates a call on the training data. Returns its value and the call to use for new rows.
+learn_call <- function(expr, columns, scope, n, label) {
+  result <- evaluate_rows(expr, columns, scope, label)
+  value <- fill_rows(result, n, label)
+  if (function_name(expr) != "strata") {
+    expr <- freeze_call(expr, result$value, result$columns, scope)
+  }
+  check_row_by_row(expr, value, columns, scope, label)
+  list(value = value, call = expr)
+}
+
+# Writes into the call what it learnt from the training rows: the knots of ns(x), the centre of
+# scale(x), the value of the mean(x) in I(x - mean(x)).
+freeze_call <- function(expr, value, columns, scope) {
+  if (function_name(expr) %in% c("function", "$", "@", "::", ":::", "~", "quote", "with")) {
+    return(expr)
+  }
+  for (i in which(vapply(as.list(expr), is.call, NA)[-1]) + 1) {
+    part <- try_call(expr[[i]], columns, scope)
+    if (is.null(part) || !is.atomic(part)) next
+    per_row <- NROW(part) == NROW(value)
+    expr[[i]] <- if (per_row) freeze_call(expr[[i]], part, columns, scope) else part
+  }
+  if (function_name(expr) == "I") {
+    return(expr)
+  }
+  if (function_name(expr) == "scale") expr[[1]] <- quote(scale) # The method misses base::scale.
+  stats::makepredictcall(value, expr)
+}
+
+try_call <- function(expr, columns, scope) {
+  tryCatch(suppressWarnings(evaluate_call(expr, columns, scope)), error = function(error) NULL)
+}
+
+# rank(x) and cut(x, 3) cannot be frozen. They show by giving a row another value when it is alone.
+check_row_by_row <- function(expr, value, columns, scope, label) {
+  n <- NROW(value)
+  if (n < 2 || length(columns) == 0 || !all(vapply(columns, is.atomic, NA))) {
+    return(invisible())
+  }
+  for (row in unique(c(1, n %/% 2, n))) {
+    alone <- try_call(expr, lapply(columns, take_rows, c(row, row)), scope)
+    if (is.null(alone)) next
+    same <- all.equal(
+      as.vector(take_rows(bare_column(alone), 1)), as.vector(take_rows(value, row)),
+      check.attributes = FALSE, tolerance = 1e-6
+    )
+    if (!isTRUE(same) && !anyNA(take_rows(value, row))) {
+      return(caution(c(
+        "The value of {.code {label}} in one row depends on the other rows.",
+        i = "It will mean something else in new data. Compute it as a column before fitting."
+      ), "formula"))
+    }
+  }
+}
+
+# A small environment with what `names` refer to in `env`, so that a saved fit finds the caller's
+# functions and constants without holding the caller's frame.
+capture_names <- function(names, env, seen = new.env()) {
+  found <- c(
+    mget(as.character(names$functions), env, "function", list(NULL), inherits = TRUE),
+    mget(setdiff(as.character(names$values), "..."), env, "any", list(NULL), inherits = TRUE)
+  )
+  everywhere <- function(name) {
+    is.function(found[[name]]) && identical(found[[name]], baseenv()[[name]])
+  }
+  found <- found[!vapply(found, is.null, NA)]
+  found <- found[!vapply(names(found), everywhere, NA)]
+  if (length(found) == 0) {
+    return(globalenv())
+  }
+  list2env(lapply(found, detach_value, seen), parent = globalenv())
+}
+
+detach_value <- function(value, seen) {
+  if (is.list(value) && !is.object(value)) {
+    return(lapply(value, detach_value, seen))
+  }
+  if (typeof(value) != "closure" || isNamespace(environment(value))) {
+    return(value)
+  }
+  address <- rlang::obj_address(value)
+  if (is.null(seen[[address]])) {
+    # Recorded before its own names are followed, since functions may call each other.
+    copy <- utils::removeSource(value)
+    environment(copy) <- new.env(parent = globalenv())
+    attributes(copy) <- attributes(value)[setdiff(names(attributes(value)), "srcref")]
+    seen[[address]] <- copy
+    captured <- capture_names(closure_names(value), environment(value), seen)
+    parent.env(environment(copy)) <- captured
+  }
+  seen[[address]]
+}

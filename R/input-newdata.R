@@ -1,0 +1,200 @@
+# Reads new rows as the blueprint says. Variables come from `newdata` by name and from nowhere else.
+# `strata` and `offset` are for fits to x and y, whose new rows may be a bare matrix.
+
+read_newdata <- function(blueprint, newdata, strata = NULL, offset = NULL) {
+  within_memory(what = "the new data", {
+    if (is.null(blueprint$formula)) newdata <- name_predictors(blueprint, newdata)
+    if (is.matrix(newdata) && is.numeric(newdata) && takes_matrix(blueprint)) {
+      read_new_matrix(blueprint, newdata)
+    } else {
+      table <- as_table(newdata, "newdata")
+      table$n <- table$n %||% NROW(table$columns[[c(blueprint$variables, "")[1]]])
+      if (!is.null(strata)) table <- add_column(table, blueprint, "strata", strata)
+      if (!is.null(offset)) table <- add_column(table, blueprint, "offsets", offset)
+      read_new_table(blueprint, table)
+    }
+  })
+}
+
+add_column <- function(table, blueprint, role, value) {
+  if (!is.null(blueprint$formula) || length(blueprint[[role]]) == 0) {
+    refuse("{.arg {sub('offsets', 'offset', role)}} is only for models that were fitted to
+            {.arg x} and {.arg y} with it.")
+  }
+  table$columns[[blueprint$inputs[blueprint[[role]]]]] <- value
+  table
+}
+
+# Columns are matched by position only when one side has no names.
+name_predictors <- function(blueprint, newdata) {
+  expected <- blueprint$x_columns
+  if (is.list(newdata) && !is.object(newdata)) {
+    return(newdata)
+  }
+  if (is.numeric(newdata) && is.null(dim(newdata)) && length(expected) > 1) newdata <- t(newdata)
+  unnamed <- !is.data.frame(newdata) && is.null(colnames(newdata))
+  newdata <- as_predictors(newdata, "newdata")
+  names <- colnames(newdata)
+  if (identical(names, expected)) {
+    return(newdata)
+  }
+  if (!is.null(blueprint$repeated_names) && anyDuplicated(names)) {
+    if (!identical(names, blueprint$repeated_names)) {
+      refuse("Column names repeat, so {.arg newdata} must have the columns of {.arg x} in order.")
+    }
+  } else if (!unnamed && (!blueprint$positional || all(expected %in% names))) {
+    return(newdata)
+  }
+  if (ncol(newdata) != length(expected)) {
+    refuse("{.arg newdata} has {ncol(newdata)} column{?s}; the model has {length(expected)}.",
+           "column")
+  }
+  if (unnamed && !blueprint$positional && length(expected) > 1) {
+    caution("{.arg newdata} has no column names, so its columns are taken in the order of {.arg x}.")
+  }
+  colnames(newdata) <- expected
+  newdata
+}
+
+# Whether the design is just the variables side by side.
+takes_matrix <- function(blueprint) {
+  length(blueprint$first) == length(blueprint$inputs) && length(blueprint$calls) == 0 &&
+    length(blueprint$coded) == 0 && all(lengths(blueprint$encoders) == 0) &&
+    length(blueprint$first) > 0 && all(blueprint$types == "numeric")
+}
+
+read_new_matrix <- function(blueprint, newdata) {
+  expected <- blueprint$inputs[blueprint$first]
+  if (!identical(colnames(newdata), expected)) {
+    names <- matrix_names(newdata)
+    at <- match(expected, names)
+    if (anyNA(at)) refuse_absent(expected[is.na(at)], stats::setNames(nm = names), "newdata")
+    if (anyDuplicated(colnames(newdata))) {
+      table <- as_table(as.data.frame(newdata), "newdata")
+      check_unambiguous(table, expected)
+    }
+    newdata <- newdata[, at, drop = FALSE]
+  }
+  x <- finite_numbers(stats::setNames(list(newdata), ""))
+  list(x = unname(x), n = nrow(newdata), offset = NULL, strata = NULL)
+}
+
+read_new_table <- function(blueprint, table) {
+  n <- table$n
+  columns <- conform_columns(blueprint, table)
+  if (n == 0) {
+    return(list(
+      x = list(matrix(0, 0, length(blueprint$columns))), n = 0L,
+      offset = if (length(blueprint$offsets) > 0) numeric(),
+      strata = if (length(blueprint$strata) > 0) integer()
+    ))
+  }
+  values <- columns[match(blueprint$inputs, blueprint$variables)]
+  names(values) <- blueprint$inputs
+  plain <- !blueprint$inputs %in% names(blueprint$calls)
+  values[plain] <- model_columns(values[plain], n)
+  if (!all(plain)) {
+    scope <- formula_scope(environment(blueprint$formula))
+    for (key in names(blueprint$calls)) {
+      used <- columns[blueprint$uses[[key]]]
+      values[[key]] <- apply_call(blueprint$calls[[key]], used, scope, n, key)
+    }
+  }
+  for (j in which(lengths(blueprint$encoders) > 0 | !plain)) {
+    values[[j]] <- match_encoder(values[[j]], blueprint$encoders[[j]], blueprint$inputs[j], n)
+  }
+  strata <- if (length(blueprint$strata) > 0) {
+    as.integer(match_levels(cross_factors(values[blueprint$strata]), blueprint$strata_levels,
+                            paste(blueprint$inputs[blueprint$strata], collapse = " + ")))
+  }
+  c(build_design(blueprint, values, n), list(strata = strata))
+}
+
+apply_call <- function(expr, columns, scope, n, label) {
+  if (n == 1 && length(columns) > 1) {
+    # poly(a, b) takes a single b for the degree.
+    return(take_rows(apply_call(expr, lapply(columns, take_rows, c(1, 1)), scope, 2, label), 1))
+  }
+  fill_rows(evaluate_rows(expr, columns, scope, label), n, label)
+}
+
+# The columns that `described` (from describe_columns()) asks for, checked against it.
+conform_columns <- function(described, table, check_types = TRUE) {
+  at <- match(described$variables, names(table$columns))
+  if (anyNA(at)) refuse_absent(described$variables[is.na(at)], table$columns, "newdata")
+  check_unambiguous(table, described$variables)
+  columns <- table$columns[at]
+  for (j in which(described$types != "numeric" | !are_numbers(columns))) {
+    name <- described$variables[j]
+    type <- column_type(columns[[j]])
+    if (type == described$types[j]) {
+      columns[[j]] <- follow_template(columns[[j]], described$templates[[name]], name)
+    } else if (check_types && !described$types[j] %in% c("empty", "any")) {
+      check_all_missing(columns[[j]], name, described$types[j], type)
+      columns[[j]] <- missing_column(described$types[j], NROW(columns[[j]]))
+    }
+  }
+  columns
+}
+
+# A column with no values has whatever type its reader guessed.
+check_all_missing <- function(value, name, expected, type) {
+  if (!is.atomic(value) || !all(is.na(value))) {
+    if (expected == "numeric" && is.character(value)) {
+      shown <- value[!is.na(value)][order(!is.na(suppressWarnings(as.numeric(value[!is.na(value)]))))]
+    }
+    refuse(c(
+      "{.var {readable(name)}} was {expected} in the fit, but is {type} in {.arg newdata}.",
+      i = if (expected == "numeric" && is.character(value)) "It holds {quoted(unique(shown))}."
+    ), "column")
+  }
+}
+
+missing_column <- function(type, n) rep(if (type == "text or a factor") NA_character_ else NA, n)
+
+follow_template <- function(value, template, name) {
+  if (is.factor(template)) {
+    value <- match_levels(blank_as_missing(bare_column(value)), levels(template), name)
+    class(value) <- class(template)
+  } else if (inherits(template, "difftime")) {
+    units(value) <- units(template)
+  } else if (is.matrix(template) && !is.null(colnames(value))) {
+    expected <- matrix_names(template)
+    names <- matrix_names(value)
+    at <- match(expected, names)
+    if (anyNA(at)) refuse_absent(expected[is.na(at)], stats::setNames(nm = names), name)
+    if (is.unsorted(at)) value <- value[, at, drop = FALSE]
+  }
+  value
+}
+
+match_encoder <- function(value, encoder, name, n) {
+  if (!is.null(encoder$levels)) {
+    return(match_levels(value, encoder$levels, name))
+  }
+  width <- max(1, length(encoder$suffixes))
+  if (length(encoder$empty) == width || is.logical(value) && all(is.na(value))) {
+    return(if (width > 1) matrix(NA_real_, n, width) else rep(NA_real_, n))
+  }
+  if (is_text(value) || NCOL(value) != width) {
+    refuse("{.code {name}} gave {width} numeric column{?s} in the fit, but is {column_type(value)}
+            in {.arg newdata}.", "column")
+  }
+  value
+}
+
+match_levels <- function(value, levels, name) {
+  if (!is_text(value)) value <- as_categories(value)
+  codes <- if (is.factor(value)) match(levels(value), levels)[value] else match(value, levels)
+  if (anyNA(codes)) {
+    unseen <- unique(as.character(value[is.na(codes) & !is.na(value)]))
+    if (length(unseen) > 0) {
+      caution(c(
+        "{.var {readable(name)}} has {length(unseen)} level{?s} not seen in training, treated as
+         missing: {quoted(unseen)}.",
+        i = "The known levels are {quoted(levels)}."
+      ), "level")
+    }
+  }
+  new_factor(codes, levels)
+}

@@ -1,0 +1,104 @@
+# Outcomes in the form that the engine takes. `name` is what messages call `y`.
+
+# For interval data the event lies in (time, upper].
+survival_outcome <- function(y, name) {
+  if (!inherits(y, "Surv")) {
+    refuse(c(
+      "The outcome {.code {name}} must be made by {.fn Surv}.",
+      i = "For classes or means, use {.fn mlp_fit}."
+    ))
+  }
+  column <- function(j) as.double(.subset(y, seq_len(nrow(y)), j))
+  type <- sub("^m", "", attr(y, "type"))
+  status <- as.integer(column(ncol(y)))
+  outcome <- switch(type,
+    right = list(type = type, start = NULL, time = column(1), upper = NULL, status = status),
+    counting = list(
+      type = type, start = column(1), time = column(2), upper = NULL, status = status
+    ),
+    left = interval_outcome(column(1), column(1), 2L - status),
+    interval = interval_outcome(column(1), column(2), status),
+    refuse("The outcome {.code {name}} has the unknown type {.val {type}}.")
+  )
+  check_times(outcome$start, name)
+  check_times(outcome$time, name)
+  check_times(outcome$upper[is.finite(outcome$upper)], name)
+  causes <- attr(y, "states")
+  check_censoring_level(causes, name)
+  c(outcome, list(causes = if (length(causes) > 1) causes))
+}
+
+# Surv() codes 0 for right censored, 1 for exact, 2 for left censored and 3 for an interval.
+interval_outcome <- function(first, second, code) {
+  upper <- ifelse(code == 0L, Inf, ifelse(code == 3L, second, first))
+  list(
+    type = "interval", start = NULL, time = ifelse(code == 2L, 0, first), upper = upper,
+    status = as.integer(upper < Inf)
+  )
+}
+
+check_times <- function(times, name) {
+  earliest <- min(times, 0, na.rm = TRUE)
+  if (earliest < 0) {
+    refuse("The outcome {.code {name}} has a negative time, {.val {earliest}}.")
+  }
+  if (max(times, 0, na.rm = TRUE) == Inf) {
+    refuse(c(
+      "The outcome {.code {name}} has an infinite time.",
+      i = "Censor such a row at the last time that it was observed."
+    ))
+  }
+}
+
+# factor() sorts its levels, so "censored" does not always come first.
+check_censoring_level <- function(causes, name) {
+  censored <- grep("^(cens|censor|censored|censoring|alive|no event)$", readable(causes),
+                   ignore.case = TRUE, value = TRUE)
+  if (length(censored) > 0) {
+    refuse(c(
+      "The status in {.code {name}} has {.val {censored}} as a kind of event.",
+      i = "The first level of a factor status means censored: see {.fn relevel}."
+    ))
+  }
+}
+
+mlp_outcome <- function(y, name) {
+  if (inherits(y, "Surv")) {
+    refuse(c("The outcome {.code {name}} is a survival time.", i = "Use {.fn survnet}."))
+  }
+  y <- response_column(y, name, NROW(y))
+  if (is_text(y) || is.logical(y) && !is.matrix(y)) {
+    return(class_outcome(y, name))
+  }
+  values <- as_numbers(y)
+  check_finite(values, name)
+  if (is.matrix(y)) {
+    kind <- if (all(values == 0 | values == 1, na.rm = TRUE)) "multilabel" else "regression"
+    names <- repair_names(colnames(y), ncol(y), "y")
+    return(list(kind = kind, values = matrix(values, nrow(y)), levels = NULL, names = names))
+  }
+  if (length(unique(utils::head(values, 100))) <= 2 && length(unique(values)) == 2) {
+    return(class_outcome(values, name))
+  }
+  list(kind = "regression", values = matrix(values), levels = NULL, names = name)
+}
+
+class_outcome <- function(y, name) {
+  classes <- drop_unused(as_categories(y))
+  if (is_text(y)) check_text(levels(classes), name, is.factor(y))
+  list(
+    kind = if (nlevels(classes) > 2) "multiclass" else "binary",
+    values = matrix(as.integer(classes) - 1), levels = levels(classes), names = name
+  )
+}
+
+# Apart from the readers above, because a test fold without events can still be scored.
+check_learnable <- function(y, name) {
+  if (!is.null(y$status)) {
+    if (max(y$status) == 0) {
+      refuse("The outcome {.code {name}} has no events, so there is nothing to learn from.")
+    }
+  } else if (min(y$values) == max(y$values)) {
+    refuse("The outcome {.code {name}} has only one value, so there is nothing to learn from.")
+  }
+}

@@ -1,0 +1,107 @@
+# The left-hand side of a formula, in the training data and again in new data.
+
+learn_response <- function(lhs, source) {
+  label <- brief(lhs)
+  sum <- split_sum(lhs)
+  parts <- if (all(sum$added)) sum$parts else list(lhs)
+  found <- call_variables(as.call(c(quote(list), parts)), source)
+  for (part in Filter(is.name, parts)) find_variables(as.character(part), source)
+  value <- evaluate_response(parts, found$columns, source$scope, label, source$n)
+
+  status <- status_argument(lhs, value)
+  codes <- if (!is.null(status)) try_call(status, found$columns, source$scope)
+  if (!is.numeric(codes) || max(codes, 0, na.rm = TRUE) != 2) status <- NULL
+  if (length(parts) == 1 && is.call(lhs) && !inherits(value, "Surv")) {
+    parts[[1]] <- freeze_call(lhs, try_call(lhs, found$columns, source$scope), found$columns,
+                              source$scope)
+  }
+  in_calls <- if (is.call(lhs)) names(found$columns)
+  list(
+    value = value, label = label, needed = found$needed,
+    blueprint = c(
+      describe_columns(found$columns, in_calls),
+      list(parts = parts, label = label, status_one_two = status)
+    )
+  )
+}
+
+read_response <- function(blueprint, newdata) {
+  response <- blueprint$response
+  if (is.null(response)) {
+    refuse("This model was fitted to {.arg x} and {.arg y}, so {.arg newdata} has no outcome.")
+  }
+  table <- as_table(newdata, "newdata")
+  # Only a call depends on its columns' types: a class may come as a number, a factor or text.
+  columns <- conform_columns(response, table, check_types = FALSE)
+  scope <- formula_scope(environment(blueprint$formula))
+  value <- evaluate_response(response$parts, columns, scope, response$label, table$n)
+  if (!is.null(response$status_one_two)) {
+    # Surv() knows 1/2 coding by seeing a 2, and would take rows that are all censored for events.
+    codes <- evaluate_call(response$status_one_two, columns, scope)
+    if (is.numeric(codes) && all(codes == 1, na.rm = TRUE)) value[, ncol(value)] <- codes - 1
+  }
+  value
+}
+
+evaluate_response <- function(parts, columns, scope, label, n) {
+  values <- lapply(parts, function(part) {
+    value <- withCallingHandlers(
+      tryCatch(
+        evaluate_call(part, columns, scope),
+        error = function(error) refuse_call(label, columns, error)
+      ),
+      warning = function(warning) translate_surv_warning(warning, label)
+    )
+    response_column(value, label, n %||% NROW(value))
+  })
+  if (length(values) == 1) {
+    return(values[[1]])
+  }
+  bind_responses(stats::setNames(values, vapply(parts, brief, "")))
+}
+
+# Surv() turns a status that it cannot read into NA, and reads 0/1/2 as NA/censored/event.
+translate_surv_warning <- function(warning, label) {
+  message <- conditionMessage(warning)
+  if (grepl("^(Invalid status value|Status must be)", message)) {
+    refuse(c(
+      "The status in {.code {label}} must be 0/1, 1/2 or logical.",
+      i = "For competing risks, make it a factor whose first level means censored."
+    ))
+  }
+  if (grepl("^(Stop time must be|Invalid interval)", message)) {
+    caution("Some rows of {.code {label}} do not end after they start, and count as missing.")
+    invokeRestart("muffleWarning")
+  }
+}
+
+status_argument <- function(lhs, value) {
+  if (function_name(lhs) == "Surv" && isTRUE(attr(value, "type") %in% c("right", "counting"))) {
+    arguments <- as.list(match.call(survival::Surv, lhs))
+    arguments[["event"]] %||% arguments[["time2"]]
+  }
+}
+
+response_column <- function(value, label, n) {
+  if (is.data.frame(value)) {
+    columns <- model_columns(as_table(value, label)$columns, n)
+    return(if (length(columns) == 1) columns[[1]] else bind_responses(columns))
+  }
+  if (!inherits(value, "Surv")) {
+    return(model_column(value, label, n))
+  }
+  check_length(value, label, n)
+  value
+}
+
+bind_responses <- function(values) {
+  usable <- vapply(values, function(v) (is.numeric(v) || is.logical(v)) && !is.object(v), NA)
+  if (!all(usable)) {
+    refuse(c(
+      "With several outcomes, each must be numeric or logical.",
+      x = "{.var {readable(names(values)[!usable])}} {?is/are} not."
+    ))
+  }
+  for (name in names(values)) check_length(values[[name]], name, NROW(values[[1]]))
+  do.call(cbind, values)
+}
