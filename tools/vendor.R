@@ -59,8 +59,8 @@ names(crates) <- vapply(crates, function(crate) paste0(crate$name, "-", crate$ve
 dir.create("../../inst", showWarnings = FALSE)
 writeLines(
   c(
-    "survnet is distributed with these Rust crates. Their sources and licence texts are in",
-    "src/rust/vendor.tar.xz, and their authors hold the copyright.",
+    "survnet is distributed with these Rust crates, whose authors hold the copyright. Their",
+    "sources, and the licence files published with them, are in src/rust/vendor.tar.xz.",
     unlist(lapply(crates[intersect(vendored, compiled)], credit))
   ),
   "../../inst/AUTHORS"
