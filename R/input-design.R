@@ -6,7 +6,9 @@
 # columns are indicators of the last levels; for numbers, the columns that were `empty`.
 learn_encoder <- function(value, empty, coding, name) {
   if (is.matrix(value)) {
-    return(list(suffixes = colnames(value) %||% seq_len(ncol(value)), empty = empty))
+    # The nameless matrix is `x` itself, which read_xy() describes.
+    described <- nzchar(name) || length(empty) > 0
+    return(if (described) list(suffixes = colnames(value) %||% seq_len(ncol(value)), empty = empty))
   }
   if (length(empty) > 0) {
     return(list(suffixes = "", empty = empty))
@@ -51,6 +53,10 @@ plan_design <- function(layout, encoders) {
   single <- lengths(terms) == 1
   fitted <- !(single & first %in% c(layout$strata, layout$offsets))
   at <- which(fitted & (!single | lengths(encoders)[first] > 0))
+  if (length(at) == 0) {
+    first <- first[fitted]
+    return(list(columns = layout$labels[first], first = first, coded = list(), built_width = 0))
+  }
   full <- full_codings(terms, at, encoders, layout$intercept)
   suffixes <- Map(function(inputs, full) Map(encoder_suffixes, encoders[inputs], full),
                   terms[at], full)

@@ -23,7 +23,7 @@ read_formula <- function(formula, data, extras, na_action, coding, outcome,
     result$blueprint <- c(result$blueprint, describe_columns(inputs$columns, inputs$uses), list(
       calls = inputs$calls, uses = inputs$uses, response = response$blueprint,
       formula = structure(
-        call("~", formula[[2]], formula[[3]]),
+        call("~", formula[[2]], shallow_sum(formula[[3]])),
         class = "formula", .Environment = capture_names(needed, source$env)
       )
     ))

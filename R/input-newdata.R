@@ -139,15 +139,15 @@ conform_columns <- function(described, table, check_types = TRUE) {
 
 # A column with no values has whatever type its reader guessed.
 check_all_missing <- function(value, name, expected, type) {
-  if (!is.atomic(value) || !all(is.na(value))) {
-    if (expected == "numeric" && is.character(value)) {
-      shown <- value[!is.na(value)][order(!is.na(suppressWarnings(as.numeric(value[!is.na(value)]))))]
-    }
-    refuse(c(
-      "{.var {readable(name)}} was {expected} in the fit, but is {type} in {.arg newdata}.",
-      i = if (expected == "numeric" && is.character(value)) "It holds {quoted(unique(shown))}."
-    ), "column")
+  if (is.atomic(value) && all(is.na(value))) {
+    return(invisible())
   }
+  seen <- if (expected == "numeric" && is_text(value)) readable(levels(as_categories(value)))
+  stray <- seen[is.na(suppressWarnings(as.numeric(seen)))]
+  refuse(c(
+    "{.var {readable(name)}} was {expected} in the fit, but is {type} in {.arg newdata}.",
+    i = if (length(stray) > 0) "It holds {quoted(stray)}."
+  ), "column")
 }
 
 missing_column <- function(type, n) rep(if (type == "text or a factor") NA_character_ else NA, n)

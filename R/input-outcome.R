@@ -8,9 +8,10 @@ survival_outcome <- function(y, name) {
       i = "For classes or means, use {.fn mlp_fit}."
     ))
   }
-  column <- function(j) as.double(.subset(y, seq_len(nrow(y)), j))
+  size <- attr(y, "dim")
+  column <- function(j) as.double(.subset(y, seq_len(size[1]), j))
   type <- sub("^m", "", attr(y, "type"))
-  status <- as.integer(column(ncol(y)))
+  status <- as.integer(column(size[2]))
   outcome <- switch(type,
     right = list(type = type, start = NULL, time = column(1), upper = NULL, status = status),
     counting = list(
@@ -24,7 +25,7 @@ survival_outcome <- function(y, name) {
   check_times(outcome$time, name)
   check_times(outcome$upper[is.finite(outcome$upper)], name)
   causes <- attr(y, "states")
-  check_censoring_level(causes, name)
+  if (!is.null(causes)) check_censoring_level(causes, name)
   c(outcome, list(causes = if (length(causes) > 1) causes))
 }
 

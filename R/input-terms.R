@@ -5,7 +5,8 @@
 # `columns` are the data's names, and `dot` those that `.` stands for (NULL without data).
 parse_terms <- function(rhs, columns, dot) {
   found <- list2env(list(
-    columns = columns, dot = dot, keys = list(), named = list(), calls = list(), intercept = TRUE
+    columns = columns, dot = dot, keys = list(), named = list(), calls = list(),
+    intercept = TRUE, adding = TRUE
   ))
   terms <- expand_sum(rhs, found)
   list(
@@ -32,6 +33,23 @@ split_sum <- function(expr) {
   list(parts = c(list(expr), rev(parts)), added = c(TRUE, rev(added)))
 }
 
+# The same sum with long runs in parentheses. R overflows its stack when it saves, copies or
+# prints an expression that is nested many thousands deep.
+shallow_sum <- function(expr, run = 200) {
+  sum <- split_sum(expr)
+  if (length(sum$parts) <= run) {
+    return(expr)
+  }
+  starts <- c(TRUE, diff(sum$added) != 0) | seq_along(sum$parts) %% run == 0
+  signs <- ifelse(sum$added[starts], "+", "-")
+  groups <- lapply(split(sum$parts, cumsum(starts)), function(parts) {
+    call("(", Reduce(function(left, right) call("+", left, right), parts))
+  })
+  result <- if (signs[1] == "+") groups[[1]] else call("-", groups[[1]])
+  for (i in seq_along(groups)[-1]) result <- call(signs[i], result, groups[[i]])
+  result
+}
+
 expand_sum <- function(expr, found) {
   sum <- split_sum(expr)
   terms <- vector("list", length(sum$parts))
@@ -40,10 +58,13 @@ expand_sum <- function(expr, found) {
   terms[plain] <- lapply(names[plain], list)
   found$named <- c(found$named, list(names[plain]))
   noted <- 0
+  adding <- found$adding
   for (i in which(!plain)) {
     note_keys(found, names[seq_len(i - 1 - noted) + noted])
     noted <- i
-    terms[[i]] <- expand_part(sum$parts[[i]], sum$added[i], found)
+    found$adding <- adding == sum$added[i]
+    terms[[i]] <- expand_part(sum$parts[[i]], found)
+    found$adding <- adding
   }
   note_keys(found, names[seq_along(names) > noted])
 
@@ -61,7 +82,7 @@ note_keys <- function(found, keys) {
   as.list(keys)
 }
 
-expand_part <- function(expr, added, found) {
+expand_part <- function(expr, found) {
   if (is.name(expr)) {
     if (is.null(found$dot)) refuse("A formula with {.code .} needs {.arg data}.", "formula")
     return(note_keys(found, found$dot))
@@ -70,7 +91,7 @@ expand_part <- function(expr, added, found) {
     if (!(is.numeric(expr) || is.logical(expr)) || !isTRUE(expr %in% 0:1)) {
       refuse("The formula's term {.code {brief(expr)}} is not a variable.", "formula")
     }
-    found$intercept <- (expr == 1) == added
+    found$intercept <- (expr == 1) == found$adding
     return(list())
   }
   operator <- if (is.name(expr[[1]])) as.character(expr[[1]]) else ""
