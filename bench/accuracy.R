@@ -46,7 +46,7 @@ simulated_targets <- function(scores) {
   )
 }
 
-scores <- compare(sets_from_arguments(accuracy_sets), list(survnet = survnet_learner()))
+scores <- compare(chosen_by_arguments(accuracy_sets), list(survnet = survnet_learner()))
 
 print_scores(scores, "harrell", "Harrell's C")
 print_scores(scores, "brier", "Integrated Brier score")

@@ -4,7 +4,7 @@ source("bench/lib/compare.R")
 
 heads <- c("cox", "piecewise", "logistic_hazard", "deephit", "weibull", "lognormal", "loglogistic")
 learners <- sapply(heads, function(head) survnet_learner(head = head))
-scores <- compare(sets_from_arguments(curve_sets), learners)
+scores <- compare(chosen_by_arguments(curve_sets), learners)
 
 print_scores(scores, "error", "Mean absolute error against the true curves")
 print_scores(scores, "brier", "Integrated Brier score")

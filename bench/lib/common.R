@@ -1,4 +1,4 @@
-# What every benchmark needs: its Python, its folders and its tables.
+# What the benchmarks share: Python, the command line, tables and some data.
 library(survival)
 
 cache_folder <- Sys.getenv("BENCH_CACHE", "bench/cache")
@@ -14,11 +14,16 @@ run_python <- function(script, ...) {
   output
 }
 
-# Keeps the items whose name matches any of the regular expressions; all, if there are none.
-select_named <- function(items, patterns) {
+# A benchmark's command line is a data folder, if the first word is one, then regular expressions
+# for the names to run. `catalogue` turns the folder, or NULL, into the named list to choose from.
+chosen_by_arguments <- function(catalogue, words = commandArgs(trailingOnly = TRUE)) {
+  has_folder <- length(words) > 0 && file.exists(file.path(words[1], "support.csv"))
+  if (!has_folder) message("No data folder given: the DeepSurv paper's sets are left out.")
+  items <- catalogue(if (has_folder) words[1])
+  patterns <- if (has_folder) words[-1] else words
   chosen <- items[grepl(paste(patterns, collapse = "|"), names(items))]
   if (!length(chosen)) {
-    stop("Nothing matches ", toString(patterns), ". The names are: ", toString(names(items)))
+    stop(toString(patterns), " is no folder with support.csv, nor any of: ", toString(names(items)))
   }
   chosen
 }
@@ -34,4 +39,22 @@ target <- function(what, value, relation, bound) {
   met <- match.fun(relation)(value, bound)
   verdict <- ifelse(is.na(met), "not run", ifelse(met, "met", "NOT MET"))
   data.frame(what, value, relation, bound, verdict, row.names = NULL)
+}
+
+# A set of the DeepSurv paper (Katzman et al. 2018).
+read_deepsurv <- function(file) {
+  data <- read.csv(file)
+  x <- data[startsWith(names(data), "x")]
+  list(x = x, y = Surv(data$time, data$status), folds = list(data$fold))
+}
+
+censor <- function(event, censoring) Surv(pmin(event, censoring), event <= censoring)
+
+# The Cox tutorial's data: a hazard that rises with the distance from the origin.
+tutorial_hazard <- function() {
+  withr::local_seed(1)
+  data <- data.frame(t(matrix(rnorm(3000), 2)))
+  event <- rexp(1500, exp(data$X1^2 + data$X2^2))
+  data$y <- censor(event, rexp(1500, 0.25))
+  data
 }

@@ -1,7 +1,4 @@
-# Scores learners on sets beside the peers, whose results are cached. From the repository's root:
-#   source("bench/lib/compare.R")
-#   scores <- compare(accuracy_sets()[c("lung", "pbc")], list(wide = survnet_learner(hidden = 256)))
-#   mean_scores(scores, "harrell")
+# Scores learners on sets beside the peers, whose results are cached.
 for (part in c("common", "sets", "metrics", "learners")) source(sprintf("bench/lib/%s.R", part))
 
 score_splits <- function(learner, splits, kind) {
@@ -57,10 +54,4 @@ print_scores <- function(scores, metric, title) {
   }
   set <- rownames(means)
   print_table(title, data.frame(set, rows = scores$rows[match(set, scores$set)], means))
-}
-
-# The command line of a benchmark: a data folder, if the first word is one, then name filters.
-sets_from_arguments <- function(all_sets, arguments = commandArgs(trailingOnly = TRUE)) {
-  has_folder <- length(arguments) > 0 && dir.exists(arguments[1])
-  select_named(all_sets(if (has_folder) arguments[1]), if (has_folder) arguments[-1] else arguments)
 }

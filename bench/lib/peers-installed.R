@@ -1,7 +1,7 @@
 # Stops, saying what to install, unless the R packages that the benchmarks use are new enough.
 oldest <- c(
-  glmnet = "4.1", knitr = "1.30", MASS = "7.3", mlbench = "2.1", modeldata = "1.0",
-  neuralnet = "1.44", nnet = "7.3", ranger = "0.16", riskRegression = "2022.3",
+  callr = "3.7", glmnet = "4.1", jsonlite = "1.7", knitr = "1.30", MASS = "7.3", mlbench = "2.1",
+  modeldata = "1.0", neuralnet = "1.44", nnet = "7.3", ranger = "0.16", riskRegression = "2022.3",
   survival = "3.5", withr = "2.5", xgboost = "3.0"
 )
 usable <- mapply(function(package, version) {

@@ -29,19 +29,12 @@ cross_validated <- function(x, y, group = seq_len(nrow(x)), folds = NULL) {
   new_set(unlist(splits, recursive = FALSE))
 }
 
-# The sets of the DeepSurv paper (Katzman et al. 2018), as CSV files with columns x1, x2, ...,
-# time, status and fold.
 deepsurv_sets <- function(folder) {
   if (is.null(folder)) {
-    message("No data folder given: the DeepSurv paper's sets are left out.")
     return(list())
   }
   sapply(c("metabric", "gbsg", "support", "gaussian"), function(name) {
-    function() {
-      data <- read.csv(file.path(folder, paste0(name, ".csv")))
-      x <- data[startsWith(names(data), "x")]
-      cross_validated(x, Surv(data$time, data$status), folds = list(data$fold))
-    }
+    function() do.call(cross_validated, read_deepsurv(file.path(folder, paste0(name, ".csv"))))
   })
 }
 
@@ -95,17 +88,6 @@ tabular_sets <- list(
   ames = from_formula(log(Sale_Price) ~ ., packaged("ames", "modeldata")),
   concrete = from_formula(compressive_strength ~ ., packaged("concrete", "modeldata"))
 )
-
-censor <- function(event, censoring) Surv(pmin(event, censoring), event <= censoring)
-
-# The Cox tutorial's data: a hazard that rises with the distance from the origin.
-tutorial_hazard <- function() {
-  withr::local_seed(1)
-  data <- data.frame(t(matrix(rnorm(3000), 2)))
-  event <- rexp(1500, exp(data$X1^2 + data$X2^2))
-  data$y <- censor(event, rexp(1500, 0.25))
-  data
-}
 
 # 300 training rows of 5,000 columns, of which ten carry the risk.
 sparse_split <- function(seed) {

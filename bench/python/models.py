@@ -9,7 +9,7 @@ import torchtuples as tt
 from pycox import models
 from pycox.models.cox_time import MLPVanillaCoxTime
 
-warnings.filterwarnings("ignore", category=UserWarning, module="torchtuples")
+warnings.filterwarnings("ignore", category=UserWarning, module="torchtuples|pycox")
 
 DISCRETE = {
     "piecewise": models.PCHazard,
