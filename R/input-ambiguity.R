@@ -49,34 +49,52 @@ misread_numbers <- function(levels, is_factor) {
   if (!any(grepl("[0-9]", levels))) {
     return(NULL)
   }
-  problem <- function(what, values, advice) list(what = what, values = values, advice = advice)
-  dates <- grepl("^[0-9]{1,4}([-/. ])([0-9]{1,2}|[A-Za-z]{3,9})\\1[0-9]{1,4}([ T].*)?$", levels)
-  if (sum(dates) >= many_values && mean(dates) > 0.5) {
-    return(problem("dates", levels[dates], "Convert the column with {.fn as.Date}."))
+  problem <- function(values, advice, what = "numbers") {
+    list(values = values, advice = advice, what = what)
   }
-  parsed <- !is.na(suppressWarnings(as.numeric(levels)))
-  # Digits with separators, a currency or per cent sign, or a unit.
-  number <- "^[-+(\u2212']*\\p{Sc}?\\h?-?[.,]?[0-9][0-9.,'\u2019\\h]*([eE][-+]?[0-9]+)?"
-  dressed <- !parsed & grepl(paste0(number, "[%)\\p{Sc}-]?$"), levels, perl = TRUE)
-  with_unit <- !parsed & grepl(paste0(number, "[\\p{L}/]{1,6}$"), levels, perl = TRUE)
-  if (length(unique(sub(number, "", levels[with_unit], perl = TRUE))) > 1) with_unit[] <- FALSE
-  numbers <- parsed | dressed | with_unit
-  stray <- levels[!numbers]
-  measured <- sum(numbers) >= many_values || any(grepl("[.,][0-9]", levels[parsed | dressed]))
-  only_markers <- length(stray) > 0 && all(tolower(stray) %in% c(missing_markers, "-", "--"))
-  if (!(measured && mean(numbers) > 0.5 || only_markers && any(parsed))) {
+  dates <- grepl("^[0-9]{1,4}([-/. ])([0-9]{1,2}|[A-Za-z]{3,9})\\1[0-9]{1,4}([ T].*)?$", levels)
+  if (sum(dates) >= max(many_values, length(levels) / 2)) {
+    return(problem(levels[dates], "Convert the column with {.fn as.Date}.", "dates"))
+  }
+  text <- sort_number_text(levels)
+  if (!are_measurements(text)) {
     NULL
-  } else if (any(grepl(",", levels[dressed]))) {
-    problem("numbers", grep(",", levels[dressed], value = TRUE),
+  } else if (any(grepl(",", text$dressed))) {
+    problem(grep(",", text$dressed, value = TRUE),
             "For decimal commas, read the file with {.code dec = \",\"}; else remove the commas.")
-  } else if (any(dressed | with_unit)) {
-    problem("numbers", levels[dressed | with_unit], "Remove the signs, units and separators.")
-  } else if (length(stray) > 0) {
-    problem("numbers", c(stray[1], levels[parsed]),
+  } else if (length(text$dressed) > 0) {
+    problem(text$dressed, "Remove the signs, units and separators.")
+  } else if (length(text$stray) > 0) {
+    problem(c(text$stray[1], text$parsed),
             "If {quoted(problem$values[1])} means missing, name it in {.arg na.strings}.")
   } else if (!is_factor) {
-    problem("numbers", levels, "Convert the column with {.fn as.numeric}.")
+    problem(levels, "Convert the column with {.fn as.numeric}.")
   }
+}
+
+# Sorts text into numbers that R can parse, numbers dressed in separators, signs or one common
+# unit, and the stray rest.
+sort_number_text <- function(levels) {
+  parsed <- !is.na(suppressWarnings(as.numeric(levels)))
+  number <- "^[-+(\u2212']*\\p{Sc}?\\h?-?[.,]?[0-9][0-9.,'\u2019\\h]*([eE][-+]?[0-9]+)?"
+  dressed <- grepl(paste0(number, "[%)\\p{Sc}-]?$"), levels, perl = TRUE)
+  with_unit <- grepl(paste0(number, "[\\p{L}/]{1,6}$"), levels, perl = TRUE)
+  units <- unique(sub(number, "", levels[with_unit], perl = TRUE))
+  # A few doses, such as "2.5 mg" and "5 mg", are categories.
+  if (length(units) == 1 && sum(with_unit) >= many_values) dressed <- dressed | with_unit
+  list(
+    parsed = levels[parsed], dressed = levels[dressed & !parsed], stray = levels[!dressed & !parsed]
+  )
+}
+
+are_measurements <- function(text) {
+  numbers <- c(text$parsed, text$dressed)
+  markers <- tolower(text$stray) %in% c(missing_markers, "-", "--")
+  if (any(markers) && all(markers)) {
+    return(length(numbers) > 0)
+  }
+  length(numbers) > length(text$stray) &&
+    (length(numbers) >= many_values || any(grepl("[.,][0-9]", numbers)))
 }
 
 # Quoted here because cli would fold the very spaces that the message is about.
@@ -104,26 +122,30 @@ screen_swept <- function(columns, y) {
 
 check_swept_numbers <- function(columns, named_id, y) {
   n <- NROW(y)
-  first <- vapply(columns, `[`, 0, 1L, USE.NAMES = FALSE)
-  last <- vapply(columns, `[`, 0, n, USE.NAMES = FALSE)
+  # The ends of a column rule out nearly all of them, at no cost in rows.
+  first <- as.double(vapply(columns, `[`, 0, 1L, USE.NAMES = FALSE))
+  last <- as.double(vapply(columns, `[`, 0, n, USE.NAMES = FALSE))
   for (j in which(named_id | last - first == n - 1)) {
-    value <- as.double(columns[[j]])
-    whole <- all(value == round(value), na.rm = TRUE) && length(unique(value)) >= many_values
-    if (whole && (named_id[j] || isTRUE(all(diff(value) == 1)))) {
+    if (is_number_identifier(as.double(columns[[j]]), named_id[j])) {
       caution_identifier(names(columns)[j], "is fitted as a predictor")
     }
   }
-  if (!is.numeric(y)) {
-    return(invisible())
-  }
   # The stop time of a Surv, or else the first response.
-  offset <- if (identical(attr(y, "type"), "counting")) n else 0
-  for (j in which(first == .subset(y, offset + 1) & last == .subset(y, offset + n))) {
-    if (isTRUE(all(columns[[j]] == .subset(y, offset + seq_len(n))))) {
+  skip <- if (identical(attr(y, "type"), "counting")) n else 0
+  suspects <- if (is.numeric(y)) first == .subset(y, skip + 1) & last == .subset(y, skip + n)
+  for (j in which(as.logical(suspects))) {
+    if (isTRUE(all(columns[[j]] == .subset(y, skip + seq_len(n))))) {
       caution("The predictor {.var {readable(names(columns)[j])}} is a copy of the outcome.",
               "ambiguous")
     }
   }
+}
+
+is_number_identifier <- function(value, named_id) {
+  if (!named_id) {
+    return(isTRUE(all(diff(value) == 1)))
+  }
+  all(value == round(value), na.rm = TRUE) && length(unique(value)) >= many_values
 }
 
 is_text_identifier <- function(value, name, named_id) {

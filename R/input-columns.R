@@ -11,23 +11,20 @@ are_numbers <- function(columns) {
 
 # Removes the classes that only decorate a vector. Factors, dates and durations keep theirs.
 bare_column <- function(value) {
-  if (!is.object(value) || is.factor(value)) {
-    return(value)
-  }
-  if (is_matrix(value) && isS4(value)) {
-    return(dense_matrix(value, "a sparse column"))
-  }
-  if (inherits(value, "POSIXlt")) {
-    return(as.POSIXct(value))
-  }
-  if (inherits(value, "integer64")) {
+  if (!is.object(value) || inherits(value, c("factor", "Date", "POSIXct", "difftime", "Surv"))) {
+    value
+  } else if (is_matrix(value)) {
+    dense_matrix(value, "a sparse column")
+  } else if (inherits(value, "POSIXlt")) {
+    as.POSIXct(value)
+  } else if (inherits(value, "integer64")) {
     rlang::check_installed("bit64")
-    return(as.double(value))
+    as.double(value)
+  } else if (is.atomic(value)) {
+    without_declared_missing(unclass(value))
+  } else {
+    value
   }
-  if (!is.atomic(value) || inherits(value, c("Date", "POSIXct", "difftime", "Surv"))) {
-    return(value)
-  }
-  without_declared_missing(unclass(value))
 }
 
 # SPSS files declare codes, such as 99, that mean missing.
@@ -49,11 +46,8 @@ model_columns <- function(columns, n) {
 # A column that can enter a model: n numbers, logicals or categories, or a numeric matrix.
 model_column <- function(value, name, n) {
   value <- bare_column(value)
-  if (length(dim(value)) == 1 || is.matrix(value) && ncol(value) == 1 && is.atomic(value)) {
-    dim(value) <- NULL
-  }
-  usable <- typeof(value) %in% c("double", "integer", "logical", if (!is.array(value)) "character")
-  if (!usable || length(dim(value)) > 2 || identical(ncol(value), 0L) || inherits(value, "Surv")) {
+  if (is.atomic(value) && is.array(value) && prod(dim(value)[-1]) == 1) dim(value) <- NULL
+  if (!is_usable(value)) {
     refuse(c(
       "{.var {readable(name)}} cannot be used: it is {.cls {class(value)}} of {typeof(value)}.",
       i = "Use numbers, logicals, text, factors, dates, durations or a numeric matrix."
@@ -61,6 +55,11 @@ model_column <- function(value, name, n) {
   }
   check_length(value, name, n)
   if (is_text(value)) blank_as_missing(value) else value
+}
+
+is_usable <- function(value) {
+  types <- c("double", "integer", "logical", if (!is.array(value)) "character")
+  typeof(value) %in% types && length(dim(value)) <= 2 && NCOL(value) > 0 && !inherits(value, "Surv")
 }
 
 check_length <- function(value, name, n) {
@@ -159,16 +158,19 @@ describe_columns <- function(columns, in_calls = NULL) {
   types <- rep("numeric", length(columns))
   templates <- list()
   for (j in which(!are_numbers(columns))) {
-    value <- columns[[j]]
     name <- names(columns)[j]
-    types[j] <- column_type(value)
-    if (inherits(value, "difftime")) {
-      templates[[name]] <- as.difftime(numeric(), units = units(value))
-    } else if (is.factor(value) && name %in% unlist(in_calls)) {
-      templates[[name]] <- new_factor(integer(), levels(value), is.ordered(value))
-    } else if (is_matrix(value) && !inherits(value, "Surv") && length(colnames(value)) > 1) {
-      templates[[name]] <- matrix(0, 0, ncol(value), dimnames = list(NULL, colnames(value)))
-    }
+    types[j] <- column_type(columns[[j]])
+    templates[[name]] <- column_template(columns[[j]], name %in% unlist(in_calls))
   }
   list(variables = as.character(names(columns)), types = types, templates = templates)
+}
+
+column_template <- function(value, in_call) {
+  if (inherits(value, "difftime")) {
+    as.difftime(numeric(), units = units(value))
+  } else if (is.factor(value) && in_call) {
+    new_factor(integer(), levels(value), is.ordered(value))
+  } else if (is_matrix(value) && !inherits(value, "Surv") && length(colnames(value)) > 1) {
+    matrix(0, 0, ncol(value), dimnames = list(NULL, colnames(value)))
+  }
 }

@@ -116,23 +116,22 @@ try_call <- function(expr, columns, scope) {
 
 # rank(x) and cut(x, 3) cannot be frozen. They show by giving a row another value when it is alone.
 check_row_by_row <- function(expr, value, columns, scope, label) {
-  n <- NROW(value)
-  if (n < 2 || length(columns) == 0 || !all(vapply(columns, is.atomic, NA))) {
+  if (is.character(value) || !all(vapply(columns, is.atomic, NA))) {
     return(invisible())
   }
-  for (row in unique(c(1, n %/% 2, n))) {
+  leading <- as.double(.subset(unclass(value), seq_len(NROW(value))))
+  agrees <- function(row) {
     alone <- try_call(expr, lapply(columns, take_rows, c(row, row)), scope)
-    if (is.null(alone)) next
-    same <- all.equal(
+    is.null(alone) || isTRUE(all.equal(
       as.vector(take_rows(bare_column(alone), 1)), as.vector(take_rows(value, row)),
       check.attributes = FALSE, tolerance = 1e-6
-    )
-    if (!isTRUE(same) && !anyNA(take_rows(value, row))) {
-      return(caution(c(
-        "The value of {.code {label}} in one row depends on the other rows.",
-        i = "It will mean something else in new data. Compute it as a column before fitting."
-      ), "formula"))
-    }
+    ))
+  }
+  if (!all(vapply(c(which.min(leading), which.max(leading)), agrees, NA))) {
+    caution(c(
+      "The value of {.code {label}} in one row depends on the other rows.",
+      i = "It will mean something else in new data. Compute it as a column before fitting."
+    ), "formula")
   }
 }
 

@@ -28,39 +28,47 @@ add_column <- function(table, blueprint, role, value) {
 # Columns are matched by position only when one side has no names.
 name_predictors <- function(blueprint, newdata) {
   expected <- blueprint$x_columns
-  if (is.list(newdata) && !is.object(newdata)) {
+  if (rlang::is_bare_list(newdata)) {
     return(newdata)
   }
-  if (is.numeric(newdata) && is.null(dim(newdata)) && length(expected) > 1) newdata <- t(newdata)
+  if (is.vector(newdata, "numeric") && length(expected) > 1) newdata <- t(newdata)
   unnamed <- !is.data.frame(newdata) && is.null(colnames(newdata))
   newdata <- as_predictors(newdata, "newdata")
-  names <- colnames(newdata)
-  if (identical(names, expected)) {
+  if (!unnamed && !by_position(blueprint, colnames(newdata))) {
     return(newdata)
   }
-  if (!is.null(blueprint$repeated_names) && anyDuplicated(names)) {
-    if (!identical(names, blueprint$repeated_names)) {
-      refuse("Column names repeat, so {.arg newdata} must have the columns of {.arg x} in order.")
-    }
-  } else if (!unnamed && (!blueprint$positional || all(expected %in% names))) {
-    return(newdata)
-  }
-  if (ncol(newdata) != length(expected)) {
-    refuse("{.arg newdata} has {ncol(newdata)} column{?s}; the model has {length(expected)}.",
-           "column")
-  }
-  if (unnamed && !blueprint$positional && length(expected) > 1) {
-    caution("{.arg newdata} has no column names, so its columns are taken in the order of {.arg x}.")
-  }
+  check_positions(blueprint, ncol(newdata), unnamed)
   colnames(newdata) <- expected
   newdata
 }
 
+by_position <- function(blueprint, names) {
+  if (is.null(blueprint$repeated_names) || !anyDuplicated(names)) {
+    return(blueprint$positional && !all(blueprint$x_columns %in% names))
+  }
+  if (!identical(names, blueprint$repeated_names)) {
+    refuse("Column names repeat, so {.arg newdata} must have the columns of {.arg x} in order.")
+  }
+  TRUE
+}
+
+check_positions <- function(blueprint, width, unnamed) {
+  expected <- length(blueprint$x_columns)
+  if (width != expected) {
+    refuse("{.arg newdata} has {width} column{?s}, but the model has {expected}.", "column")
+  }
+  if (unnamed && !blueprint$positional && width > 1) {
+    caution("{.arg newdata} has no column names, so they are taken to be those of {.arg x}.")
+  }
+}
+
 # Whether the design is just the variables side by side.
 takes_matrix <- function(blueprint) {
-  length(blueprint$first) == length(blueprint$inputs) && length(blueprint$calls) == 0 &&
-    length(blueprint$coded) == 0 && all(lengths(blueprint$encoders) == 0) &&
-    length(blueprint$first) > 0 && all(blueprint$types == "numeric")
+  all(
+    length(blueprint$first) > 0, length(blueprint$first) == length(blueprint$inputs),
+    length(blueprint$calls) == 0, length(blueprint$coded) == 0,
+    lengths(blueprint$encoders) == 0, blueprint$types == "numeric"
+  )
 }
 
 read_new_matrix <- function(blueprint, newdata) {

@@ -62,7 +62,8 @@ missing_policy <- function(na_action, coding) {
       return(policy)
     }
   }
-  refuse("{.arg na.action} must be {.fn na.omit}, {.fn na.exclude}, {.fn na.fail} or {.fn na.pass}.")
+  refuse("{.arg na.action} must be {.fn na.omit}, {.fn na.exclude}, {.fn na.fail} or
+          {.fn na.pass}.")
 }
 
 # `required` is a named list of the columns in which a row may not be missing. Returns the rows

@@ -65,12 +65,12 @@ check_unambiguous <- function(table, used) {
 
 refuse_absent <- function(absent, columns, arg) {
   shown <- readable(utils::head(absent, 5))
-  more <- length(absent) - length(shown)
   present <- readable(names(columns))
   distance <- utils::adist(shown[1], present, ignore.case = TRUE)
   nearest <- present[distance <= min(distance, 2, nchar(shown[1]) %/% 2)]
   refuse(c(
-    "{.arg {arg}} has no column {.var {shown}}{if (more > 0) paste(', nor', more, 'more')}.",
+    "{.arg {arg}} has no column {.var {shown}}.",
+    x = if (length(absent) > 5) "In all, {length(absent)} columns are absent.",
     i = if (length(nearest) > 0) "Did you mean {.var {nearest[1]}}?",
     i = if (length(present) == 1 && grepl(shown[1], present, fixed = TRUE)) {
       "Its only column is {.var {present}}. Was the file read with the right separator?"

@@ -3,38 +3,51 @@
 read_xy <- function(x, y, extras, na_action, coding, outcome) {
   within_memory(what = "the data", {
     x <- as_predictors(x, "x")
-    whole <- is.matrix(x) && is.numeric(x) && ncol(x) > 0 && !anyNA(x[min(1, nrow(x)), ])
-    table <- if (whole) list(n = nrow(x), row_names = rownames(x)) else as_table(x, "x")
-    if (table$n == 0) refuse("{.arg x} has no rows.")
-    y <- response_column(y, "y", table$n)
-    given <- evaluate_extras(extras, table$columns)
+    if (nrow(x) == 0) refuse("{.arg x} has no rows.")
+    y <- response_column(y, "y", nrow(x))
+    source <- predictor_source(x, y, extras)
+    given <- evaluate_extras(extras, source$columns)
+    special <- special_columns(given, source$taken, source$names, source$n)
 
-    # A column of `x` that is named as the weights, id, strata or offset is no predictor.
-    taken <- extra_columns(extras, c("weights", "id", "strata", "offset"))
-    taken <- taken[taken %in% names(table$columns)]
-    predictors <- if (whole) list(x) else predictor_columns(table, taken, y, is.data.frame(x))
-    names <- if (whole) matrix_names(x) else names(predictors)
-    special <- special_columns(given, taken, names, table$n)
-    inputs <- c(if (whole) stats::setNames(predictors, "") else predictors, special$columns)
-
-    values <- c(if (whole) inputs[1] else model_columns(predictors, table$n), special$values)
-    layout <- c(special_positions(special$roles, length(predictors)), list(
-      labels = readable(names(inputs)), plain = rep(TRUE, length(inputs)),
-      terms = as.list(seq_along(predictors)), intercept = TRUE
+    values <- c(source$values, special$values)
+    layout <- c(special_positions(special$roles, length(source$values)), list(
+      labels = readable(names(values)), plain = rep(TRUE, length(values)),
+      terms = as.list(seq_along(source$values)), intercept = TRUE
     ))
-    result <- assemble(values, layout, y, "y", given, table, na_action, coding, outcome)
+    result <- assemble(values, layout, y, "y", given, source, na_action, coding, outcome)
 
-    described <- describe_columns(if (whole) special$columns else inputs)
-    described$types[described$variables %in% names(special$columns)[special$roles == "strata"]] <-
-      "any"
+    described <- describe_columns(c(source$columns[source$names], special$columns))
+    described$types[described$variables %in% names(values)[layout$strata]] <- "any"
     result$blueprint <- c(result$blueprint, described, list(
-      positional = !is.data.frame(x) && is.null(colnames(x)),
-      repeated_names = if (is.matrix(x) && anyDuplicated(colnames(x))) colnames(x),
-      x_columns = names, formula = NULL
+      positional = is.null(colnames(x)), x_columns = source$names, formula = NULL,
+      repeated_names = if (is.matrix(x) && anyDuplicated(colnames(x))) colnames(x)
     ))
-    if (whole) result$blueprint <- spread_matrix(result$blueprint, names, special$roles)
+    if (is.null(source$columns)) {
+      result$blueprint <- spread_matrix(result$blueprint, source$names, special$roles)
+    }
     result
   })
+}
+
+# A table with the predictors' `names` and `values`. A numeric matrix stays whole, as one nameless
+# input, so that it is not copied.
+predictor_source <- function(x, y, extras) {
+  if (is.numeric(x) && ncol(x) > 0) {
+    return(list(
+      n = nrow(x), row_names = rownames(x), names = matrix_names(x),
+      values = stats::setNames(list(x), "")
+    ))
+  }
+  table <- as_table(x, "x")
+  # A column that is named as the weights, id, strata or offset is no predictor.
+  taken <- extra_columns(extras, c("weights", "id", "strata", "offset"))
+  taken <- taken[taken %in% names(table$columns)]
+  names <- setdiff(names(table$columns), taken)
+  check_unambiguous(table, names)
+  names <- setdiff(names, screen_swept(table$columns[names], y))
+  c(table, list(
+    taken = taken, names = names, values = model_columns(table$columns[names], table$n)
+  ))
 }
 
 # A data frame or a dense matrix. A vector is one column.
@@ -49,13 +62,6 @@ as_predictors <- function(x, arg) {
     refuse("{.arg {arg}} must be a data frame, a matrix or a vector, not {.cls {class(x)}}.")
   }
   if (is.numeric(x) && !is.object(x)) matrix(x) else list2DF(list(V1 = x))
-}
-
-predictor_columns <- function(table, taken, y, screen) {
-  names <- setdiff(names(table$columns), taken)
-  check_unambiguous(table, names)
-  if (screen) names <- setdiff(names, screen_swept(table$columns[names], y))
-  table$columns[names]
 }
 
 # Strata and offsets are variables too: new data holds them under the name of their column of
@@ -78,8 +84,8 @@ special_positions <- function(roles, after) {
   list(strata = after + which(roles == "strata"), offsets = after + which(roles == "offset"))
 }
 
-# A numeric matrix is read as one input, so that it is not copied. New data may hold its columns in
-# any order or container, so the blueprint describes them one by one.
+# New data may hold the columns of a whole matrix in any order or container, so the blueprint
+# describes them one by one.
 spread_matrix <- function(blueprint, names, roles) {
   p <- length(names)
   empty <- blueprint$encoders[[1]]$empty
