@@ -1,0 +1,248 @@
+//! The frame of every head that cuts time into intervals. A [`Rule`] says what its logits mean.
+//!
+//! Arrays here go by interval, then cause, then row, so that loops over rows are vectorised.
+
+use super::{Batch, Head, HeadOptions, NullModel, Parts, Predictor};
+use crate::error::Result;
+use crate::labels::Labels;
+use crate::real::{Real, add_scaled, clamp, fast_ln, vectorised};
+use crate::survival::curves::{Curves, Hazard, State, Track, Walk};
+use crate::survival::grid::Grid;
+use std::marker::PhantomData;
+use std::sync::Arc;
+
+/// Some rows, with times as positions on the grid.
+pub struct Rows<'a> {
+    pub grid: &'a Grid,
+    pub entry: &'a [f64],
+    pub exit: &'a [f64],
+    pub weight: &'a [f64],
+    pub status: &'a [u32],
+}
+
+impl Rows<'_> {
+    pub fn count(&self) -> usize {
+        self.exit.len()
+    }
+
+    /// The row, array index and weight of each event.
+    pub fn events(&self) -> impl Iterator<Item = (usize, usize, f64)> {
+        (0..self.count()).filter(|&row| self.status[row] > 0).map(|row| {
+            let cell =
+                interval_of(self.exit[row]) * self.grid.causes + self.status[row] as usize - 1;
+            (row, cell * self.count() + row, self.weight[row])
+        })
+    }
+}
+
+/// Intervals are closed on the right, and the first holds time zero too.
+pub fn interval_of(position: f64) -> usize {
+    (position.ceil() as usize).max(1) - 1
+}
+
+pub trait Rule: Clone + Send + Sync + 'static {
+    /// The most rows to take at once.
+    const CHUNK: usize = 256;
+    /// Whether effects change over time even without hidden layers.
+    const ALWAYS_FLEXIBLE: bool = false;
+
+    fn new(flexible: bool) -> Self;
+
+    /// Turns each cell's cumulative hazard, for one row, into its logit.
+    fn logits_from_hazards(values: &mut [f64], causes: usize);
+
+    /// The reverse, for `rows` rows.
+    fn hazards_from_logits(values: &mut [f64], causes: usize, rows: usize);
+
+    /// The summed loss. Replaces the logits by its gradient.
+    fn loss(&mut self, rows: &Rows, logits: &mut [f64]) -> f64;
+}
+
+#[derive(Clone)]
+struct Binned<R> {
+    rule: R,
+    labels: Arc<Labels>,
+    grid: Arc<Grid>,
+    /// Entry and exit of every row.
+    positions: Arc<[[f64; 2]]>,
+    entry: Vec<f64>,
+    exit: Vec<f64>,
+    weight: Vec<f64>,
+    status: Vec<u32>,
+    logits: Vec<f64>,
+}
+
+pub fn build<R: Rule>(labels: Arc<Labels>, options: &HeadOptions) -> Result<Box<dyn Head>> {
+    let grid = Arc::new(Grid::new(&labels, options, options.flexible || R::ALWAYS_FLEXIBLE)?);
+    let place = |row: usize| [labels.entry(row), labels.time[row]].map(|time| grid.position(time));
+    Ok(Box::new(Binned {
+        rule: R::new(options.flexible),
+        positions: (0..labels.rows).map(place).collect(),
+        labels,
+        grid,
+        entry: Vec::new(),
+        exit: Vec::new(),
+        weight: Vec::new(),
+        status: Vec::new(),
+        logits: Vec::new(),
+    }))
+}
+
+impl<R: Rule> Head for Binned<R> {
+    /// Starts the levels at each cell's events over its exposure.
+    fn null_model(&self) -> NullModel {
+        let (labels, causes) = (&self.labels, self.grid.causes);
+        let mut levels = vec![0.0; self.grid.cells()];
+        let mut exposure = vec![0.0; self.grid.intervals()];
+        for (row, &[entry, exit]) in self.positions.iter().enumerate() {
+            let (last, weight) = (interval_of(exit), labels.weight(row));
+            for (interval, exposure) in exposure.iter_mut().enumerate().take(last + 1) {
+                *exposure += weight * overlap(entry, exit, interval as f64);
+            }
+            if let Some(cause) = labels.status[row].checked_sub(1) {
+                levels[last * causes + cause as usize] += weight;
+            }
+        }
+        let a_little = 0.05 * labels.mean(|row| labels.weight(row));
+        for (cell, level) in levels.iter_mut().enumerate() {
+            *level = (level.max(a_little) / exposure[cell / causes].max(20.0 * a_little)).min(5.0);
+        }
+        R::logits_from_hazards(&mut levels, causes);
+        let mut centre = vec![0.0; self.grid.outputs()];
+        centre[..causes].fill(-labels.mean_offset());
+        NullModel { scores: causes, shared: levels, ..NullModel::centred_at(centre) }
+    }
+
+    fn select(&mut self, rows: &[u32]) {
+        fn gather<V>(target: &mut Vec<V>, rows: &[u32], value: impl Fn(usize) -> V) {
+            target.clear();
+            target.extend(rows.iter().map(|&row| value(row as usize)));
+        }
+        gather(&mut self.entry, rows, |row| self.positions[row][0]);
+        gather(&mut self.exit, rows, |row| self.positions[row][1]);
+        gather(&mut self.weight, rows, |row| self.labels.weight(row));
+        gather(&mut self.status, rows, |row| self.labels.status[row]);
+    }
+
+    fn loss(&mut self, batch: Batch) -> f64 {
+        let (grid, count, mut loss) = (&*self.grid, self.exit.len(), 0.0);
+        for first in (0..count).step_by(R::CHUNK) {
+            let part = first..count.min(first + R::CHUNK);
+            let outputs = part.start * grid.outputs()..part.end * grid.outputs();
+            self.logits.resize(part.len() * grid.cells(), 0.0);
+            grid.logits(&batch.outputs[outputs.clone()], batch.shared, &mut self.logits);
+            let rows = Rows {
+                grid,
+                entry: &self.entry[part.clone()],
+                exit: &self.exit[part.clone()],
+                weight: &self.weight[part.clone()],
+                status: &self.status[part],
+            };
+            loss += self.rule.loss(&rows, &mut self.logits);
+            grid.send_back(&self.logits, &mut batch.gradient[outputs], batch.shared_gradient);
+        }
+        loss
+    }
+
+    fn save(&mut self, _: &[f64], shared: &[f64]) -> Parts {
+        self.grid.save(shared)
+    }
+}
+
+/// The share of `interval` that lies between two positions.
+#[inline(always)]
+pub fn overlap(from: f64, to: f64, interval: f64) -> f64 {
+    clamp(to - interval, 0.0, 1.0) - clamp(from - interval, 0.0, 1.0)
+}
+
+/// Curves with a constant hazard within each interval, and none after the last.
+struct Stepped<R> {
+    grid: Grid,
+    levels: Vec<f64>,
+    rule: PhantomData<R>,
+}
+
+pub fn restore<R: Rule>(parts: &Parts) -> Result<Box<dyn Predictor>> {
+    let (grid, levels) = Grid::restore(parts)?;
+    Ok(Box::new(Curves(Stepped::<R> { grid, levels, rule: PhantomData })))
+}
+
+impl<R: Rule> Stepped<R> {
+    fn hazards(&self, outputs: &[f64]) -> (Vec<f64>, usize) {
+        let rows = outputs.len() / self.grid.outputs();
+        let mut values = vec![0.0; rows * self.grid.cells()];
+        self.grid.logits(outputs, &self.levels, &mut values);
+        vectorised!(for value in &mut values {
+            *value = clamp(*value, -300.0, 300.0);
+        });
+        R::hazards_from_logits(&mut values, self.grid.causes, rows);
+        (values, rows)
+    }
+}
+
+impl<R: Rule> Hazard for Stepped<R> {
+    fn causes(&self) -> usize {
+        self.grid.causes
+    }
+
+    fn outputs(&self) -> usize {
+        self.grid.outputs()
+    }
+
+    /// The output itself when effects are constant, else the log cumulative hazard averaged over
+    /// the cuts.
+    fn scores(&self, outputs: &[f64], cause: usize) -> Vec<f64> {
+        if self.outputs() == self.causes() {
+            return outputs.chunks_exact(self.causes()).map(|row| row[cause]).collect();
+        }
+        let (hazards, rows) = self.hazards(outputs);
+        let (mut totals, mut scores) = (vec![1e-300; rows], vec![0.0; rows]);
+        let share = 1.0 / self.grid.intervals() as f64;
+        vectorised!(for hazards in hazards.chunks_exact(rows).skip(cause).step_by(self.causes()) {
+            for ((total, score), hazard) in totals.iter_mut().zip(&mut scores).zip(hazards) {
+                *total += hazard;
+                *score += share * fast_ln(*total);
+            }
+        });
+        scores
+    }
+
+    fn walk(&self, outputs: &[f64], _: u32) -> Walk<'_> {
+        let (grid, (hazards, rows)) = (&self.grid, self.hazards(outputs));
+        Box::new(move |from, to, track, state| {
+            let (start, end) = (grid.position(from), grid.position(to));
+            for interval in start as usize..end.ceil() as usize {
+                let cells = &hazards[interval * grid.causes * rows..][..grid.causes * rows];
+                let share = overlap(start, end, interval as f64);
+                track_interval(cells, share, grid.width(interval), track, state);
+                vectorised!(for hazards in cells.chunks_exact(rows) {
+                    add_scaled(&mut state.total, share, hazards);
+                });
+            }
+            let beyond = to - from.max(grid.start(grid.intervals()));
+            if track == Track::Area && beyond > 0.0 {
+                for (area, total) in state.tracked.iter_mut().zip(&state.total) {
+                    *area += beyond * (-total).fast_exp();
+                }
+            }
+        })
+    }
+}
+
+/// Adds what `share` of one interval brings to the tracked quantity.
+fn track_interval(cells: &[f64], share: f64, width: f64, track: Track, state: &mut State) {
+    let rows = state.total.len();
+    let cause = match track {
+        Track::Nothing => return,
+        Track::Hazard(cause) => {
+            return add_scaled(&mut state.tracked, share, &cells[cause * rows..]);
+        }
+        Track::Incidence(cause) => Some(cause),
+        Track::Area => None,
+    };
+    for (row, (tracked, total)) in state.tracked.iter_mut().zip(&state.total).enumerate() {
+        let hazard = (share * cells[row..].iter().step_by(rows).sum::<f64>()).max(1e-300);
+        let mean_survival = (-total).fast_exp() * -(-hazard).exp_m1() / hazard;
+        *tracked += mean_survival * share * cause.map_or(width, |cause| cells[cause * rows + row]);
+    }
+}

@@ -1,0 +1,153 @@
+//! Cox's partial likelihood, with one log relative hazard for each cause.
+
+use super::{Batch, Comparisons, Head, HeadOptions, NullModel, Parts, Predictor};
+use crate::error::{Result, require};
+use crate::labels::Labels;
+use crate::survival::Ties;
+use crate::survival::baseline::Baseline;
+use crate::survival::curves::Curves;
+use crate::survival::partial_likelihood::PartialLikelihood;
+use crate::survival::risk_sets::Events;
+use crate::survival::timeline::{Timeline, stratum_of};
+use std::sync::Arc;
+
+#[derive(Clone)]
+struct Cox {
+    labels: Arc<Labels>,
+    timeline: Arc<Timeline>,
+    ties: Ties,
+    causes: Vec<PartialLikelihood>,
+    scores: Vec<f64>,
+    slopes: Vec<f64>,
+}
+
+impl Cox {
+    fn new(labels: Arc<Labels>, ties: Ties) -> Self {
+        let timeline = Arc::new(Timeline::new(&labels));
+        let causes = vec![PartialLikelihood::default(); labels.levels];
+        Self { labels, timeline, ties, causes, scores: Vec::new(), slopes: Vec::new() }
+    }
+
+    fn evaluate(&mut self, outputs: &[f64], gradient: &mut [f64]) -> f64 {
+        if let [only] = &mut self.causes[..] {
+            return only.evaluate(outputs, gradient);
+        }
+        let (count, mut loss) = (self.causes.len(), 0.0);
+        for (cause, likelihood) in self.causes.iter_mut().enumerate() {
+            self.scores.clear();
+            self.scores.extend(outputs.chunks_exact(count).map(|row| row[cause]));
+            self.slopes.resize(self.scores.len(), 0.0);
+            loss += likelihood.evaluate(&self.scores, &mut self.slopes);
+            for (row, &slope) in gradient.chunks_exact_mut(count).zip(&self.slopes) {
+                row[cause] = slope;
+            }
+        }
+        loss
+    }
+
+    /// Cuts each stratum into groups that entered at about the same time, each a few risk sets in
+    /// size. Grouping by exit would also fill risk sets, but would select on the outcome.
+    fn entry_groups(&self, batch_size: usize) -> Vec<u32> {
+        let Timeline { entry, exit, .. } = &*self.timeline;
+        let mut by_entry = self.labels.all_rows();
+        by_entry.sort_unstable_by_key(|&row| entry[row as usize]);
+        let (mut groups, mut group) = (vec![0; entry.len()], 0);
+        let entered = |row: &u32| entry[*row as usize];
+        for stratum in by_entry.chunk_by(|a, b| stratum_of(entered(a)) == stratum_of(entered(b))) {
+            let mut exits: Vec<u64> = stratum.iter().map(|&row| exit[row as usize]).collect();
+            exits.sort_unstable();
+            let at_risk = |&key: &u64| {
+                let gone = exits.partition_point(|&other| other < key);
+                stratum.partition_point(|row| entered(row) < key).saturating_sub(gone)
+            };
+            let sample = exits.iter().step_by(exits.len().div_ceil(100));
+            let typical = sample.clone().map(at_risk).sum::<usize>() / sample.len();
+            let count = (stratum.len() / batch_size.max(4 * typical)).max(1);
+            let mut filled = 0;
+            // Rows that enter together stay together: their order may follow the outcome.
+            for together in stratum.chunk_by(|a, b| entered(a) == entered(b)) {
+                let own = group + (filled * count / stratum.len()) as u32;
+                together.iter().for_each(|&row| groups[row as usize] = own);
+                filled += together.len();
+            }
+            group += count as u32;
+        }
+        groups
+    }
+}
+
+pub fn build(labels: Arc<Labels>, options: &HeadOptions) -> Result<Box<dyn Head>> {
+    require(labels.time.len() == labels.rows, "The Cox head needs a time for each row.")?;
+    Ok(Box::new(Cox::new(labels, options.ties)))
+}
+
+pub fn restore(parts: &Parts) -> Result<Box<dyn Predictor>> {
+    Ok(Box::new(Curves(Baseline::restore(parts)?)))
+}
+
+/// The log partial likelihood at `scores`, and its gradient.
+pub fn log_likelihood(labels: Labels, ties: Ties, scores: &[f64]) -> Result<(f64, Vec<f64>)> {
+    labels.check()?;
+    let aligned = scores.len() == labels.time.len() && scores.len() == labels.rows;
+    require(aligned && labels.levels == 1, "There must be one score for each row.")?;
+    let mut cox = Cox::new(Arc::new(labels), ties);
+    cox.select(&cox.labels.all_rows());
+    let mut gradient = vec![0.0; scores.len()];
+    let loss = cox.evaluate(scores, &mut gradient);
+    Ok((0.0 - loss, gradient.iter().map(|slope| 0.0 - slope).collect()))
+}
+
+impl Head for Cox {
+    fn null_model(&self) -> NullModel {
+        NullModel::centred_at(vec![0.0; self.causes.len()])
+    }
+
+    fn select(&mut self, rows: &[u32]) {
+        for (likelihood, cause) in self.causes.iter_mut().zip(1..) {
+            let events =
+                Events { labels: &self.labels, timeline: &self.timeline, cause, ties: self.ties };
+            likelihood.sets.select(events, rows);
+        }
+    }
+
+    fn loss(&mut self, batch: Batch) -> f64 {
+        self.evaluate(batch.outputs, batch.gradient)
+    }
+
+    fn save(&mut self, outputs: &[f64], _: &[f64]) -> Parts {
+        let count = self.causes.len();
+        if count > 1 && self.ties == Ties::Efron {
+            // Only Breslow's increments multiply out to the Aalen-Johansen estimate.
+            self.ties = Ties::Breslow;
+            self.select(&self.labels.all_rows());
+            self.evaluate(outputs, &mut vec![0.0; outputs.len()]);
+        }
+        let centre: Vec<f64> =
+            (0..count).map(|cause| self.labels.mean(|row| outputs[row * count + cause])).collect();
+        let mut jumps = Vec::new();
+        for (cause, likelihood) in self.causes.iter().enumerate() {
+            let slots = likelihood.sets.strata.iter().flat_map(|slots| slots.clone().skip(1));
+            jumps.extend(slots.map(|slot| {
+                (likelihood.sets.keys[slot], cause, likelihood.log_hazard(slot) + centre[cause])
+            }));
+        }
+        jumps.sort_by_key(|jump| jump.0);
+        Parts::from([
+            ("centre", centre),
+            ("stratum", jumps.iter().map(|jump| f64::from(stratum_of(jump.0))).collect()),
+            ("time", jumps.iter().map(|jump| self.timeline.time_of(jump.0)).collect()),
+            ("cause", jumps.iter().map(|jump| jump.1 as f64).collect()),
+            ("log_hazard", jumps.iter().map(|jump| jump.2).collect()),
+        ])
+    }
+
+    fn comparisons(&self, batch_size: usize) -> Option<Comparisons> {
+        let mut order: Vec<(u64, u32)> = self.timeline.exit.iter().copied().zip(0..).collect();
+        order.sort_unstable_by_key(|pair| pair.0);
+        let group = match self.timeline.entry.is_empty() {
+            true => self.timeline.exit.iter().map(|&key| stratum_of(key)).collect(),
+            false => self.entry_groups(batch_size),
+        };
+        Some(Comparisons { group, order: order.into_iter().map(|pair| pair.1).collect() })
+    }
+}

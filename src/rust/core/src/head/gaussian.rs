@@ -1,0 +1,80 @@
+//! Half the squared error, with each response in units of its own spread.
+
+use super::targets::{Targets, Transform};
+use super::{Batch, Head, HeadOptions, NullModel, Parts, Predictor};
+use crate::activation::{ACTIVATIONS, Activation, Dropout};
+use crate::error::{Error, Result, require};
+use crate::labels::Labels;
+use crate::real::{dot, largest_size, vectorised};
+use std::sync::Arc;
+
+#[derive(Clone)]
+struct Gaussian {
+    targets: Targets,
+    null: NullModel,
+    output: Activation,
+    /// One over the spread, for each of the batch's targets.
+    per_spread: Vec<f64>,
+}
+
+pub fn build(labels: Arc<Labels>, options: &HeadOptions) -> Result<Box<dyn Head>> {
+    require(!labels.targets.is_empty(), "The response has no columns.")?;
+    let mut null = NullModel::centred_at(vec![0.0; labels.target_columns().len()]);
+    if options.standardize && options.output == Activation::Identity {
+        for (at, column) in labels.target_columns().enumerate() {
+            let unit = largest_size(column).max(1e-300);
+            let value = |row: usize| (column[row] - labels.offset.get(row).unwrap_or(&0.0)) / unit;
+            let mean = value(0) + labels.mean(|row| value(row) - value(0));
+            let spread = labels.mean(|row| (value(row) - mean).powi(2)).sqrt();
+            // A constant response gets a spread so small that no network can move it.
+            (null.centre[at], null.scale[at]) =
+                (mean * unit, (spread.max(1e-14) * unit).max(1e-300));
+        }
+    }
+    let targets = Targets::new(labels);
+    Ok(Box::new(Gaussian { targets, null, output: options.output, per_spread: Vec::new() }))
+}
+
+impl Head for Gaussian {
+    fn null_model(&self) -> NullModel {
+        self.null.clone()
+    }
+
+    fn select(&mut self, rows: &[u32]) {
+        self.targets.select(rows);
+        let (have, need) = (self.per_spread.len(), self.targets.values.len());
+        let spreads = self.null.scale.iter().cycle().take(need.saturating_sub(have));
+        self.per_spread.extend(spreads.map(|spread| 1.0 / spread));
+    }
+
+    fn loss(&mut self, batch: Batch) -> f64 {
+        let Targets { values, weights, terms, .. } = &mut self.targets;
+        terms.copy_from_slice(batch.outputs);
+        self.output.apply(terms, batch.gradient, Dropout::default());
+        let known = values.iter().zip(&*weights).zip(&self.per_spread);
+        vectorised!({
+            for ((term, slope), ((target, weight), per_spread)) in
+                terms.iter_mut().zip(batch.gradient).zip(known)
+            {
+                let error = (*term - target) * per_spread;
+                *slope *= weight * error * per_spread;
+                *term = error * error;
+            }
+            0.5 * dot(terms, weights)
+        })
+    }
+
+    fn save(&mut self, _: &[f64], _: &[f64]) -> Parts {
+        let used = ACTIVATIONS.iter().filter(|(_, activation)| *activation == self.output);
+        Parts(used.map(|(name, _)| ((*name).to_owned(), Vec::new())).collect())
+    }
+}
+
+/// The only part is named after the output's activation.
+pub fn restore(parts: &Parts) -> Result<Box<dyn Predictor>> {
+    let output = parts.0.first().and_then(|(name, _)| Activation::from_name(name).ok());
+    let output = output.ok_or_else(|| Error::Damaged("head".into()))?;
+    Ok(Box::new(Transform(move |values: &mut [f64], _| {
+        output.apply(values, &mut vec![0.0; values.len()], Dropout::default());
+    })))
+}

@@ -1,0 +1,47 @@
+//! The piecewise-exponential likelihood. A logit is the log of an interval's cumulative hazard.
+
+use super::binned::{Rows, Rule, interval_of, overlap};
+use crate::real::{Real, bounded_exp, sum, vectorised};
+
+#[derive(Clone, Default)]
+pub struct Piecewise {
+    terms: Vec<f64>,
+}
+
+impl Rule for Piecewise {
+    fn new(_: bool) -> Self {
+        Self::default()
+    }
+
+    fn logits_from_hazards(values: &mut [f64], _: usize) {
+        values.iter_mut().for_each(|value| *value = value.ln());
+    }
+
+    fn hazards_from_logits(values: &mut [f64], _: usize, _: usize) {
+        vectorised!(for value in values {
+            *value = value.fast_exp();
+        });
+    }
+
+    fn loss(&mut self, rows: &Rows, logits: &mut [f64]) -> f64 {
+        let log_width = |row: usize| rows.grid.width(interval_of(rows.exit[row])).ln();
+        let events: f64 =
+            rows.events().map(|(row, at, weight)| weight * (log_width(row) - logits[at])).sum();
+        self.terms.clear();
+        self.terms.resize(rows.count(), 0.0);
+        vectorised!(for (cell, logits) in logits.chunks_exact_mut(rows.count()).enumerate() {
+            let interval = (cell / rows.grid.causes) as f64;
+            let spans = rows.entry.iter().zip(rows.exit).zip(rows.weight);
+            for ((logit, term), ((&entry, &exit), weight)) in
+                logits.iter_mut().zip(&mut self.terms).zip(spans)
+            {
+                let exposure = weight * overlap(entry, exit, interval);
+                let (hazard, slope) = bounded_exp(*logit);
+                *term += exposure * hazard;
+                *logit = exposure * slope;
+            }
+        });
+        rows.events().for_each(|(_, at, weight)| logits[at] -= weight);
+        events + sum(&self.terms)
+    }
+}

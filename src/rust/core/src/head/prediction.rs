@@ -1,0 +1,108 @@
+//! What a head saves, and what can be asked of it.
+
+use crate::error::{Error, Result, lookup, require};
+use crate::linalg::Layout;
+use crate::parallel::Threads;
+use ndarray::ArrayViewMut2;
+
+/// A head's saved state: named vectors of numbers.
+#[derive(Clone, Default)]
+pub struct Parts(pub Vec<(String, Vec<f64>)>);
+
+impl<const N: usize> From<[(&str, Vec<f64>); N]> for Parts {
+    fn from(parts: [(&str, Vec<f64>); N]) -> Self {
+        Self(parts.into_iter().map(|(name, values)| (name.to_owned(), values)).collect())
+    }
+}
+
+impl Parts {
+    pub fn get(&self, name: &str) -> Result<&[f64]> {
+        let part = self.0.iter().find(|part| part.0 == name).map(|part| &part.1[..]);
+        part.filter(|values| values.iter().all(|value| value.is_finite()))
+            .ok_or_else(|| Error::Damaged(name.into()))
+    }
+
+    pub fn number(&self, name: &str) -> Result<f64> {
+        self.get(name)?.first().copied().ok_or_else(|| Error::Damaged(name.into()))
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Debug)]
+pub enum Kind {
+    /// Means or probabilities; for survival, a score that rises with risk.
+    Score,
+    Survival,
+    Cumhaz,
+    Cif,
+    Rmst,
+    Quantile,
+}
+
+impl Kind {
+    pub fn from_name(name: &str) -> Result<Self> {
+        let table = [
+            ("score", Self::Score),
+            ("survival", Self::Survival),
+            ("cumhaz", Self::Cumhaz),
+            ("cif", Self::Cif),
+            ("rmst", Self::Rmst),
+            ("quantile", Self::Quantile),
+        ];
+        lookup(&table, "prediction type", name)
+    }
+}
+
+/// Subjects of several rows. Each row holds from its start until the next row's.
+pub struct Paths<'a> {
+    /// Subject i has rows `bounds[i]..bounds[i + 1]`, in order of time.
+    pub bounds: &'a [usize],
+    pub start: &'a [f64],
+}
+
+pub struct Query<'a> {
+    pub kind: Kind,
+    pub rows: usize,
+    /// Times, or for quantiles shares.
+    pub at: &'a [f64],
+    /// Counted from zero.
+    pub cause: usize,
+    /// By subject: a time known to be survived. May be empty.
+    pub given: &'a [f64],
+    /// By row. May be empty.
+    pub strata: &'a [u32],
+    pub paths: Option<Paths<'a>>,
+}
+
+impl Query<'_> {
+    pub fn subjects(&self) -> usize {
+        self.paths.as_ref().map_or(self.rows, |paths| paths.bounds.len().saturating_sub(1))
+    }
+
+    pub(crate) fn stratum(&self, row: usize) -> u32 {
+        self.strata.get(row).copied().unwrap_or(0)
+    }
+
+    pub(crate) fn given(&self, subject: usize) -> f64 {
+        self.given.get(subject).copied().unwrap_or(f64::NEG_INFINITY)
+    }
+}
+
+pub trait Predictor: Sync {
+    /// Fills one row of `result` for each subject, from outputs that go row by row.
+    fn predict(&self, outputs: &[f64], query: &Query, result: ArrayViewMut2<f64>) -> Result<()>;
+}
+
+/// Writes the answer to `result`, column by column.
+pub fn predict(
+    predictor: &dyn Predictor,
+    outputs: &[f64],
+    query: &Query,
+    threads: usize,
+    result: &mut [f64],
+) -> Result<()> {
+    let subjects = query.subjects();
+    require(subjects > 0, "There is nobody to predict for.")?;
+    let (columns, work) = (result.len() / subjects, 50.0 * result.len() as f64);
+    let result = Layout::ByUnit.view_mut(result, subjects, columns);
+    Threads::for_work(threads, work).run(|| predictor.predict(outputs, query, result))
+}

@@ -1,0 +1,74 @@
+//! Serves encoded rows to a network, from a copy made for random access or straight from the
+//! caller's columns.
+
+use super::encoder::Expansion;
+use super::{Columns, Encoder};
+use crate::linalg::Layout;
+use crate::parallel;
+use crate::real::Real;
+use std::ops::Range;
+
+pub struct Features<T> {
+    pub encoder: Encoder,
+    expansion: Expansion<T>,
+    /// The base inputs, row by row.
+    copy: Option<Vec<T>>,
+}
+
+impl<T: Real> Features<T> {
+    /// Copies nothing, and serves only runs of consecutive rows.
+    pub fn streamed(encoder: Encoder) -> Self {
+        Self { expansion: Expansion::new(&encoder), encoder, copy: None }
+    }
+
+    pub fn copied(encoder: Encoder, x: &Columns) -> Self {
+        // A tile of this size is transposed within the first cache level.
+        const ROWS: usize = 128;
+        const INPUTS: usize = 16;
+        let width = encoder.base_width();
+        let mut copy = vec![T::zero(); x.rows() * width];
+        parallel::each(copy.chunks_mut(ROWS * width.max(1)).enumerate(), |(index, target)| {
+            let mut tile = [T::zero(); ROWS * INPUTS];
+            let rows = index * ROWS..index * ROWS + target.len() / width;
+            for first in (0..width).step_by(INPUTS) {
+                let inputs = first..width.min(first + INPUTS);
+                encoder.encode(x, rows.clone(), inputs.clone(), ROWS, &mut tile);
+                for (row, target) in target.chunks_exact_mut(width).enumerate() {
+                    for (target, source) in
+                        target[inputs.clone()].iter_mut().zip(tile.chunks_exact(ROWS))
+                    {
+                        *target = source[row];
+                    }
+                }
+            }
+        });
+        Self { copy: Some(copy), ..Self::streamed(encoder) }
+    }
+
+    pub fn drop_copy(&mut self) {
+        self.copy = None;
+    }
+
+    pub fn layout(&self) -> Layout {
+        if self.copy.is_some() { Layout::ByRow } else { Layout::ByUnit }
+    }
+
+    /// Writes the inputs of `rows` in this source's layout.
+    pub fn fill(&self, x: &Columns, rows: &[u32], inputs: &mut [T]) {
+        let Some(copy) = &self.copy else {
+            let first = rows[0] as usize;
+            return self.fill_run(x, first..first + rows.len(), rows.len(), inputs);
+        };
+        let base = self.encoder.base_width();
+        for (target, &row) in inputs.chunks_exact_mut(self.encoder.width().max(1)).zip(rows) {
+            target[..base].copy_from_slice(&copy[row as usize * base..][..base]);
+        }
+        self.expansion.apply(inputs, Layout::ByRow);
+    }
+
+    /// Writes each input of `rows` at the start of its own run of `stride` values.
+    pub fn fill_run(&self, x: &Columns, rows: Range<usize>, stride: usize, inputs: &mut [T]) {
+        self.encoder.encode(x, rows, 0..self.encoder.base_width(), stride, inputs);
+        self.expansion.apply(inputs, Layout::ByUnit);
+    }
+}

@@ -1,0 +1,83 @@
+//! What is known about each training row besides its predictors.
+
+use crate::error::{Result, require};
+
+/// A vector that does not apply is empty.
+#[derive(Clone, Default)]
+pub struct Labels {
+    pub rows: usize,
+    /// Means or classes to learn, column by column.
+    pub targets: Vec<f64>,
+    /// Delayed entry: a row is at risk when start < t <= time.
+    pub start: Vec<f64>,
+    pub time: Vec<f64>,
+    /// Interval censoring: the event lies in (time, upper].
+    pub upper: Vec<f64>,
+    /// Zero when censored, else the cause, counted from one.
+    pub status: Vec<u32>,
+    /// The number of causes or classes.
+    pub levels: usize,
+    pub weights: Vec<f64>,
+    pub offset: Vec<f64>,
+    pub strata: Vec<u32>,
+    pub subjects: Vec<u32>,
+}
+
+impl Labels {
+    pub fn check(&self) -> Result<()> {
+        let numbers = [&self.start, &self.time, &self.weights, &self.offset];
+        let codes = [&self.status, &self.strata, &self.subjects];
+        let lengths = numbers.map(Vec::len).into_iter().chain(codes.map(Vec::len));
+        let aligned = lengths.chain([self.upper.len()]).all(|len| len == 0 || len == self.rows)
+            && self.time.len() == self.status.len()
+            && self.targets.len() % self.rows.max(1) == 0;
+        require(aligned, "The response, weights, offset and strata differ in length.")?;
+        let finite = numbers.into_iter().chain([&self.targets]).flatten().all(|x| x.is_finite());
+        require(finite, "The response, weights and offset must be finite.")?;
+        require(self.weights.iter().all(|&weight| weight >= 0.0), "Weights cannot be negative.")?;
+        let known = self.status.iter().all(|&status| status as usize <= self.levels);
+        require(known, "A status is not one of the causes.")
+    }
+
+    #[inline]
+    pub fn weight(&self, row: usize) -> f64 {
+        self.weights.get(row).copied().unwrap_or(1.0)
+    }
+
+    #[inline]
+    pub fn stratum(&self, row: usize) -> u32 {
+        self.strata.get(row).copied().unwrap_or(0)
+    }
+
+    #[inline]
+    pub fn entry(&self, row: usize) -> f64 {
+        self.start.get(row).copied().unwrap_or(0.0)
+    }
+
+    /// What a loss over `rows` is divided by: their weight, or for survival that of their events.
+    pub fn information(&self, rows: &[u32]) -> f64 {
+        let rows = rows.iter().map(|&row| row as usize);
+        rows.filter(|&row| self.status.get(row) != Some(&0)).map(|row| self.weight(row)).sum()
+    }
+
+    pub fn all_rows(&self) -> Vec<u32> {
+        (0..self.rows as u32).collect()
+    }
+
+    pub fn target_columns(&self) -> std::slice::ChunksExact<'_, f64> {
+        self.targets.chunks_exact(self.rows)
+    }
+
+    /// The weighted mean of `value` over all rows.
+    pub fn mean(&self, value: impl Fn(usize) -> f64) -> f64 {
+        let add = |(total, weight): (f64, f64), row: usize| {
+            (total + self.weight(row) * value(row), weight + self.weight(row))
+        };
+        let (total, weight) = (0..self.rows).fold((0.0, 0.0), add);
+        total / weight
+    }
+
+    pub fn mean_offset(&self) -> f64 {
+        if self.offset.is_empty() { 0.0 } else { self.mean(|row| self.offset[row]) }
+    }
+}

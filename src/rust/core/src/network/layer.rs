@@ -1,0 +1,132 @@
+//! One dense layer. Values are rows x units matrices.
+
+use crate::activation::{Activation, Dropout};
+use crate::linalg::{Layout, Write, multiply};
+use crate::real::{Real, vectorised};
+use ndarray::ArrayView2;
+use std::ops::Range;
+
+/// From `start`, the flat vector holds the biases and then each input's weights to all units.
+#[derive(Clone, Copy)]
+pub struct Layer {
+    pub inputs: usize,
+    pub units: usize,
+    pub bias: bool,
+    pub start: usize,
+}
+
+impl Layer {
+    pub fn biases(&self) -> Range<usize> {
+        self.start..self.start + if self.bias { self.units } else { 0 }
+    }
+
+    pub fn weights(&self) -> Range<usize> {
+        let start = self.biases().end;
+        start..start + self.inputs * self.units
+    }
+
+    fn matrix<'a, T>(&self, weights: &'a [T]) -> ArrayView2<'a, T> {
+        Layout::ByRow.view(&weights[self.weights()], self.inputs, self.units)
+    }
+
+    /// Writes the weighted sums of `input`. A layer without biases adds to what is there.
+    pub(crate) fn forward<T: Real>(
+        &self,
+        weights: &[T],
+        input: ArrayView2<T>,
+        layout: Layout,
+        sums: &mut [T],
+    ) {
+        let rows = input.nrows();
+        let (biases, sums) = (&weights[self.biases()], &mut sums[..rows * self.units]);
+        if layout == Layout::ByUnit {
+            vectorised!(for (unit, &bias) in sums.chunks_exact_mut(rows).zip(biases) {
+                unit.fill(bias);
+            });
+        } else if self.bias {
+            sums[..self.units].copy_from_slice(biases);
+            let mut filled = self.units;
+            while filled < sums.len() {
+                let more = filled.min(sums.len() - filled);
+                sums.copy_within(..more, filled);
+                filled += more;
+            }
+        }
+        multiply(layout.view_mut(sums, rows, self.units), Write::Add, input, self.matrix(weights));
+    }
+
+    /// The gradient in this layer's weights, from `errors`, the gradient in its sums.
+    pub(crate) fn gradient<T: Real>(
+        &self,
+        input: ArrayView2<T>,
+        errors: ArrayView2<T>,
+        ones: &[T],
+        write: Write,
+        gradient: &mut [T],
+    ) {
+        if self.bias {
+            let biases = Layout::ByRow.view_mut(&mut gradient[self.biases()], 1, self.units);
+            multiply(biases, write, Layout::ByRow.view(ones, 1, errors.nrows()), errors);
+        }
+        let weights = &mut gradient[self.weights()];
+        let weights = Layout::ByRow.view_mut(weights, self.inputs, self.units);
+        multiply(weights, write, input.t(), errors);
+    }
+
+    /// Turns `slopes`, the activation's derivatives in the layer below, into that layer's errors.
+    pub(crate) fn send_back<T: Real>(
+        &self,
+        weights: &[T],
+        errors: ArrayView2<T>,
+        layout: Layout,
+        scratch: &mut [T],
+        slopes: &mut [T],
+    ) {
+        let rows = errors.nrows();
+        let incoming = layout.view_mut(scratch, rows, self.inputs);
+        multiply(incoming, Write::Replace, errors, self.matrix(weights).t());
+        let slopes = &mut slopes[..rows * self.inputs];
+        vectorised!(for (slope, &incoming) in slopes.iter_mut().zip(&*scratch) {
+            *slope *= incoming;
+        });
+    }
+}
+
+/// One layer run alone, for callers that show every intermediate value. Slices go row by row.
+pub struct Step<'a> {
+    pub layer: Layer,
+    pub weights: &'a [f64],
+    pub input: &'a [f64],
+    pub rows: usize,
+}
+
+impl Step<'_> {
+    fn input(&self) -> ArrayView2<'_, f64> {
+        Layout::ByRow.view(self.input, self.rows, self.layer.inputs)
+    }
+
+    /// The sums, and their activations.
+    pub fn forward(&self, activation: Activation) -> (Vec<f64>, Vec<f64>) {
+        let mut sums = vec![0.0; self.rows * self.layer.units];
+        self.layer.forward(self.weights, self.input(), Layout::ByRow, &mut sums);
+        let (mut values, mut slopes) = (sums.clone(), sums.clone());
+        activation.apply(&mut values, &mut slopes, Dropout::default());
+        (sums, values)
+    }
+
+    pub fn gradient(&self, errors: &[f64]) -> Vec<f64> {
+        let errors = Layout::ByRow.view(errors, self.rows, self.layer.units);
+        let (ones, mut gradient) = (vec![1.0; self.rows], vec![0.0; self.weights.len()]);
+        self.layer.gradient(self.input(), errors, &ones, Write::Replace, &mut gradient);
+        gradient
+    }
+
+    /// The errors of the layer below, whose sums were `sums_below`.
+    pub fn send_back(&self, errors: &[f64], sums_below: &[f64], below: Activation) -> Vec<f64> {
+        let errors = Layout::ByRow.view(errors, self.rows, self.layer.units);
+        let (mut scratch, mut slopes) = (sums_below.to_vec(), sums_below.to_vec());
+        below.apply(&mut scratch, &mut slopes, Dropout::default());
+        self.layer.send_back(self.weights, errors, Layout::ByRow, &mut scratch, &mut slopes);
+        slopes
+    }
+}

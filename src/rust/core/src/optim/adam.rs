@@ -1,0 +1,78 @@
+//! Adam, with decoupled weight decay.
+
+use super::{Group, Objective, Optimizer, Step, Tuning};
+use crate::linalg::Buffer;
+use crate::parallel;
+use crate::real::{Real, vectorised};
+
+const MOMENTUM: f64 = 0.9;
+const MEMORY: f64 = 0.999;
+const EPSILON: f64 = 1e-8;
+/// Parameters that one thread updates at a time.
+const CHUNK: usize = 1 << 14;
+
+pub struct Adam<T> {
+    rate: f64,
+    groups: Vec<Group>,
+    mean: Buffer<T>,
+    square: Buffer<T>,
+    steps: f64,
+}
+
+impl<T: Real> Adam<T> {
+    pub fn new(tuning: &Tuning, groups: Vec<Group>) -> Self {
+        let len = groups.last().map_or(0, |group| group.range.end);
+        let (mean, square) = (Buffer::zeros(len), Buffer::zeros(len));
+        Self { rate: tuning.learn_rate, groups, mean, square, steps: 0.0 }
+    }
+}
+
+/// Subnormal numbers are many times slower, and the moments of a dead unit decay into them.
+#[inline(always)]
+fn flushed<T: Real>(value: T) -> T {
+    if value.abs() < T::of(1e-30) { T::zero() } else { value }
+}
+
+#[inline(always)]
+fn update<T: Real>(
+    values: &mut [T],
+    mean: &mut [T],
+    square: &mut [T],
+    gradient: &[T],
+    factors: [T; 3],
+) {
+    let [stride, epsilon, kept] = factors;
+    for (((value, mean), square), &slope) in values.iter_mut().zip(mean).zip(square).zip(gradient) {
+        *mean = flushed(T::of(MOMENTUM) * *mean + T::of(1.0 - MOMENTUM) * slope);
+        *square = flushed(T::of(MEMORY) * *square + T::of(1.0 - MEMORY) * slope * slope);
+        *value = flushed(kept * *value - stride * *mean / (square.sqrt() + epsilon));
+    }
+}
+
+impl<T: Real> Optimizer<T> for Adam<T> {
+    fn step(&mut self, parameters: &mut [T], objective: &mut dyn Objective<T>) -> Step {
+        let loss = objective.evaluate(parameters);
+        self.steps += 1.0;
+        let warm_square = (1.0 - MEMORY.powf(self.steps)).sqrt();
+        let warm = warm_square / (1.0 - MOMENTUM.powf(self.steps));
+        for Group { range, pace, decay } in &self.groups {
+            let rate = self.rate * pace;
+            let factors =
+                [rate * warm, EPSILON * warm_square, 1.0 / (1.0 + rate * decay)].map(T::of);
+            let moments = self.mean[range.clone()]
+                .chunks_mut(CHUNK)
+                .zip(self.square[range.clone()].chunks_mut(CHUNK));
+            let gradient = objective.gradient()[range.clone()].chunks(CHUNK);
+            let chunks = parameters[range.clone()].chunks_mut(CHUNK).zip(moments).zip(gradient);
+            parallel::each_with(
+                objective.threads(),
+                chunks,
+                || (),
+                |(), ((values, (mean, square)), gradient)| {
+                    vectorised!(update(values, mean, square, gradient, factors));
+                },
+            );
+        }
+        Step { loss, stop: None }
+    }
+}

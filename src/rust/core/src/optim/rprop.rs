@@ -1,0 +1,82 @@
+//! Resilient propagation: each parameter has its own step, and only the gradient's sign counts.
+
+use super::{Objective, Optimizer, Step, Stop, Tuning, is_flat};
+use crate::real::Real;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Variant {
+    /// Takes back a step after which the sign flipped.
+    Backtracking,
+    Plain,
+    /// The last two reset one step so that the whole move goes downhill (Anastasiadis et al. 2005).
+    SmallestGradient,
+    SmallestStep,
+}
+
+const FIRST_STEP: f64 = 0.1;
+
+pub struct Rprop {
+    tuning: Tuning,
+    variant: Variant,
+    steps: Vec<f64>,
+    signs: Vec<f64>,
+}
+
+fn sign(value: f64) -> f64 {
+    f64::from(value > 0.0) - f64::from(value < 0.0)
+}
+
+impl Rprop {
+    pub fn new(tuning: &Tuning, variant: Variant) -> Self {
+        Self { tuning: tuning.clone(), variant, steps: Vec::new(), signs: Vec::new() }
+    }
+
+    fn reset_one_step(&mut self, slope: impl Fn(usize) -> f64) {
+        let size = |at: usize| match self.variant {
+            Variant::SmallestStep => self.steps[at],
+            _ => slope(at).abs(),
+        };
+        let moving = (0..self.steps.len()).filter(|&at| slope(at) != 0.0);
+        if let Some(chosen) = moving.clone().min_by(|&a, &b| size(a).total_cmp(&size(b))) {
+            let others: f64 =
+                moving.filter(|&at| at != chosen).map(|at| self.steps[at] * slope(at)).sum();
+            let [least, greatest] = self.tuning.step_limits;
+            self.steps[chosen] = (-(others + 1e-6) / slope(chosen)).max(least).min(greatest);
+        }
+    }
+}
+
+impl<T: Real> Optimizer<T> for Rprop {
+    fn step(&mut self, parameters: &mut [T], objective: &mut dyn Objective<T>) -> Step {
+        let loss = objective.evaluate(parameters);
+        if is_flat(objective, self.tuning.threshold) {
+            return Step { loss, stop: Some(Stop::Converged) };
+        }
+        self.steps.resize(parameters.len(), FIRST_STEP);
+        self.signs.resize(parameters.len(), 0.0);
+        let ([shrink, grow], [least, greatest]) =
+            (self.tuning.step_factors, self.tuning.step_limits);
+        let (gradient, weight) = (objective.gradient(), objective.weight());
+        let memory = self.steps.iter_mut().zip(&mut self.signs);
+        for ((value, slope), (step, last_sign)) in parameters.iter_mut().zip(gradient).zip(memory) {
+            let mut new_sign = sign(slope.wide());
+            if new_sign * *last_sign > 0.0 {
+                *step = (*step * grow).min(greatest);
+            } else if new_sign * *last_sign < 0.0 {
+                if self.variant == Variant::Backtracking {
+                    *value += T::of(*last_sign * *step);
+                    new_sign = 0.0;
+                }
+                *step = (*step * shrink).max(least);
+            }
+            *last_sign = new_sign;
+        }
+        if matches!(self.variant, Variant::SmallestGradient | Variant::SmallestStep) {
+            self.reset_one_step(|at| gradient[at].wide() * weight);
+        }
+        for ((value, step), sign) in parameters.iter_mut().zip(&self.steps).zip(&self.signs) {
+            *value -= T::of(sign * step);
+        }
+        Step { loss, stop: None }
+    }
+}

@@ -1,0 +1,35 @@
+//! Plain gradient steps.
+
+use super::{Objective, Optimizer, Step, Stop, Tuning, is_flat};
+use crate::real::{Real, add_scaled, vectorised};
+
+pub struct Sgd {
+    rate: f64,
+    /// With a threshold this is neuralnet's backprop: steps follow the summed loss, until flat.
+    threshold: Option<f64>,
+}
+
+impl Sgd {
+    pub fn on_mean(tuning: &Tuning) -> Self {
+        Self { rate: tuning.learn_rate, threshold: None }
+    }
+
+    pub fn on_sum(tuning: &Tuning) -> Self {
+        Self { rate: tuning.learn_rate, threshold: Some(tuning.threshold) }
+    }
+}
+
+impl<T: Real> Optimizer<T> for Sgd {
+    fn step(&mut self, parameters: &mut [T], objective: &mut dyn Objective<T>) -> Step {
+        let loss = objective.evaluate(parameters);
+        let rate = match self.threshold {
+            Some(limit) if is_flat(objective, limit) => {
+                return Step { loss, stop: Some(Stop::Converged) };
+            }
+            Some(_) => self.rate * objective.weight(),
+            None => self.rate,
+        };
+        vectorised!(add_scaled(parameters, T::of(-rate), objective.gradient()));
+        Step { loss, stop: None }
+    }
+}

@@ -1,0 +1,71 @@
+//! Threads. Work is cut by its shape alone, so results never depend on their number.
+
+use rayon_core::{ThreadPool, ThreadPoolBuilder};
+use std::sync::Mutex;
+
+/// A pool that lives for one job. A global one would hang in a forked child.
+pub struct Threads(Option<ThreadPool>);
+
+impl Threads {
+    /// If the system refuses threads, the calling one does the work.
+    pub fn new(count: usize) -> Self {
+        let build = || ThreadPoolBuilder::new().num_threads(count).build().ok();
+        Self((count > 1).then(build).flatten())
+    }
+
+    /// Threads only for a job of enough operations to repay starting them.
+    pub fn for_work(count: usize, operations: f64) -> Self {
+        Self::new(count.min((operations / 4e6) as usize))
+    }
+
+    pub fn run<R: Send>(&self, job: impl FnOnce() -> R + Send) -> R {
+        match &self.0 {
+            Some(pool) => pool.install(job),
+            None => job(),
+        }
+    }
+}
+
+/// The threads that [`each`] would use here.
+pub fn available() -> usize {
+    rayon_core::current_thread_index().map_or(1, |_| rayon_core::current_num_threads())
+}
+
+/// Visits every item: in parallel inside [`Threads::run`], else in order.
+pub fn each<I: ExactSizeIterator + Send>(items: I, visit: impl Fn(I::Item) + Sync) {
+    each_with(available(), items, || (), |(), item| visit(item));
+}
+
+/// As [`each`], on at most `threads` threads that each have their own scratch space.
+pub fn each_with<I: ExactSizeIterator + Send, S>(
+    threads: usize,
+    items: I,
+    scratch: impl Fn() -> S + Sync,
+    visit: impl Fn(&mut S, I::Item) + Sync,
+) {
+    let workers = threads.min(items.len());
+    let queue = Mutex::new(items);
+    let next = || queue.lock().ok().and_then(|mut items| items.next());
+    spread(workers, &|| {
+        let mut scratch = scratch();
+        while let Some(item) = next() {
+            visit(&mut scratch, item);
+        }
+    });
+}
+
+/// Runs two jobs, side by side inside [`Threads::run`].
+pub fn both<A: Send, B: Send>(
+    a: impl FnOnce() -> A + Send,
+    b: impl FnOnce() -> B + Send,
+) -> (A, B) {
+    if available() > 1 { rayon_core::join(a, b) } else { (a(), b()) }
+}
+
+fn spread(workers: usize, work: &(dyn Fn() + Sync)) {
+    if workers <= 1 {
+        return work();
+    }
+    let half = workers / 2;
+    rayon_core::join(|| spread(half, work), || spread(workers - half, work));
+}

@@ -1,0 +1,209 @@
+//! The two precisions, and branch-free arithmetic that the compiler can vectorise.
+//!
+//! The standard `exp` and `ln` are calls into the C library, which keep a loop scalar.
+
+use std::f64::consts::{FRAC_1_SQRT_2, LN_2, LOG2_E};
+
+/// Compiles the block for each instruction set, and picks one at run time.
+macro_rules! vectorised {
+    ($body:expr) => {
+        pulp::Arch::new().dispatch(
+            #[inline(always)]
+            || $body,
+        )
+    };
+}
+pub(crate) use vectorised;
+
+pub trait Real: ndarray::NdFloat + Default {
+    /// Inputs are clamped to this size, so that sums of their products stay finite.
+    const LIMIT: f64;
+    fn of(value: f64) -> Self;
+    fn wide(self) -> f64;
+    fn fast_exp(self) -> Self;
+}
+
+/// Unlike `f64::clamp` on some targets, this is two instructions. NaN passes through.
+#[inline(always)]
+pub fn clamp<T: PartialOrd>(value: T, low: T, high: T) -> T {
+    let value = if value < low { low } else { value };
+    if value > high { high } else { value }
+}
+
+/// Even and odd powers go in two chains, which halves the latency.
+#[inline(always)]
+fn polynomial<T: Real, const PAIRS: usize>(x: T, coefficients: &[[f64; 2]; PAIRS]) -> T {
+    let square = x * x;
+    let [mut even, mut odd] = coefficients[PAIRS - 1].map(T::of);
+    for pair in coefficients[..PAIRS - 1].iter().rev() {
+        even = even * square + T::of(pair[0]);
+        odd = odd * square + T::of(pair[1]);
+    }
+    even + x * odd
+}
+
+const fn inverse_factorials<const PAIRS: usize>() -> [[f64; 2]; PAIRS] {
+    let mut terms = [[1.0; 2]; PAIRS];
+    let mut power = 1;
+    while power < 2 * PAIRS {
+        terms[power / 2][power % 2] = terms[(power - 1) / 2][(power - 1) % 2] / power as f64;
+        power += 1;
+    }
+    terms
+}
+
+macro_rules! real {
+    ($float:ty, $limit:expr, $range:expr, $pairs:expr, $ln2_head:expr, $ln2_tail:expr) => {
+        impl Real for $float {
+            const LIMIT: f64 = $limit;
+
+            #[inline(always)]
+            fn of(value: f64) -> Self {
+                value as $float
+            }
+
+            #[inline(always)]
+            fn wide(self) -> f64 {
+                self.into()
+            }
+
+            /// Good to about two units in the last place. Never infinite or subnormal.
+            #[inline(always)]
+            fn fast_exp(self) -> Self {
+                const FRACTION_BITS: u32 = <$float>::MANTISSA_DIGITS - 1;
+                // Adding this rounds to a whole number, left in the lowest bits.
+                const ROUNDER: $float = (3u64 << (FRACTION_BITS - 1)) as $float;
+                let x = clamp(self, -$range, $range);
+                let rounded = x * Self::of(LOG2_E) + ROUNDER;
+                let twos = rounded - ROUNDER;
+                let rest = x - twos * $ln2_head - twos * $ln2_tail;
+                let power = (rounded.to_bits() << FRACTION_BITS).wrapping_add(Self::to_bits(1.0));
+                let series = polynomial(rest, &const { inverse_factorials::<$pairs>() });
+                if self < -$range { 0.0 } else { series * Self::from_bits(power) }
+            }
+        }
+    };
+}
+
+// ln 2 is split so that its head times a whole number is exact.
+real!(f32, 1e15, 86.0, 4, 355.0 / 512.0, -2.121_944_4e-4);
+real!(f64, 1e100, 707.0, 7, 0.693_147_180_369_123_8, 1.908_214_929_270_587_7e-10);
+
+/// The logarithm of a positive, normal number.
+#[inline(always)]
+pub fn fast_ln(value: f64) -> f64 {
+    const ODD_RECIPROCALS: [[f64; 2]; 5] = [
+        [1.0, 1.0 / 3.0],
+        [1.0 / 5.0, 1.0 / 7.0],
+        [1.0 / 9.0, 1.0 / 11.0],
+        [1.0 / 13.0, 1.0 / 15.0],
+        [1.0 / 17.0, 1.0 / 19.0],
+    ];
+    const TWO_TO_52: f64 = (1u64 << 52) as f64;
+    // value = 2^twos * mantissa, with the mantissa between sqrt(1/2) and sqrt(2).
+    let bits = value.to_bits().wrapping_add(1f64.to_bits() - FRAC_1_SQRT_2.to_bits());
+    let twos = f64::from_bits(TWO_TO_52.to_bits() | (bits >> 52)) - (TWO_TO_52 + 1023.0);
+    let mantissa = f64::from_bits((bits & ((1 << 52) - 1)) + FRAC_1_SQRT_2.to_bits());
+    let ratio = (mantissa - 1.0) / (mantissa + 1.0);
+    twos * LN_2 + 2.0 * ratio * polynomial(ratio * ratio, &ODD_RECIPROCALS)
+}
+
+#[inline(always)]
+pub fn logistic<T: Real>(x: T) -> T {
+    T::one() / (T::one() + (-x).fast_exp())
+}
+
+/// ln(1 + e^x).
+#[inline(always)]
+pub fn softplus(x: f64) -> f64 {
+    (if x > 0.0 { x } else { 0.0 }) + fast_ln(1.0 + (-x.abs()).fast_exp())
+}
+
+/// e^x and its slope. Past any hazard that real data gives it goes on as its tangent, so that a
+/// wild step meets a finite loss that points back.
+#[inline(always)]
+pub fn bounded_exp(x: f64) -> (f64, f64) {
+    const KNEE: f64 = 30.0;
+    let below = if x > KNEE { KNEE } else { x };
+    let slope = below.fast_exp();
+    (slope * (1.0 + (x - below)), slope)
+}
+
+/// ln(e^a + e^b), where either may be minus infinity.
+pub fn log_add(a: f64, b: f64) -> f64 {
+    let (low, high) = if a < b { (a, b) } else { (b, a) };
+    if low == f64::NEG_INFINITY { high } else { high + (low - high).exp().ln_1p() }
+}
+
+/// Combines `term(a[i], b[i])` over eight lanes, in an order that no instruction set changes.
+#[inline(always)]
+pub fn reduce<T: Real>(
+    a: &[T],
+    b: &[T],
+    start: T,
+    term: impl Fn(T, T) -> T,
+    combine: impl Fn(T, T) -> T,
+) -> T {
+    let (a, b) = (a.chunks_exact(8), b[..a.len()].chunks_exact(8));
+    let tail = a.remainder().iter().zip(b.remainder());
+    let tail = tail.fold(start, |total, (&a, &b)| combine(total, term(a, b)));
+    let mut lanes = [start; 8];
+    for (a, b) in a.zip(b) {
+        for lane in 0..8 {
+            lanes[lane] = combine(lanes[lane], term(a[lane], b[lane]));
+        }
+    }
+    lanes.into_iter().fold(tail, combine)
+}
+
+#[inline(always)]
+pub fn dot<T: Real>(a: &[T], b: &[T]) -> T {
+    reduce(a, b, T::zero(), |a, b| a * b, |a, b| a + b)
+}
+
+#[inline(always)]
+pub fn sum<T: Real>(values: &[T]) -> T {
+    reduce(values, values, T::zero(), |a, _| a, |a, b| a + b)
+}
+
+#[inline(always)]
+pub fn larger<T: PartialOrd>(a: T, b: T) -> T {
+    if b > a { b } else { a }
+}
+
+#[inline(always)]
+pub fn largest_size<T: Real>(values: &[T]) -> T {
+    reduce(values, values, T::zero(), |a, _| a.abs(), larger)
+}
+
+/// target += factor * source
+#[inline(always)]
+pub fn add_scaled<T: Real>(target: &mut [T], factor: T, source: &[T]) {
+    for (target, &source) in target.iter_mut().zip(source) {
+        *target += factor * source;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn exp_and_ln_match_the_standard_library() {
+        for step in -70_000..70_000 {
+            let x = f64::from(step) * 0.01003;
+            assert!((x.fast_exp() / x.exp() - 1.0).abs() < 6e-16, "exp {x}");
+            assert!((fast_ln(x.exp()) - x.exp().ln()).abs() <= 5e-16 * x.abs(), "ln {x}");
+            let x = x as f32 / 9.0;
+            assert!((x.fast_exp() / x.exp() - 1.0).abs() < 3e-7, "single exp {x}");
+        }
+    }
+
+    #[test]
+    fn exp_is_exact_at_its_edges() {
+        assert_eq!(0f64.fast_exp(), 1.0);
+        assert_eq!(f64::NEG_INFINITY.fast_exp(), 0.0);
+        assert!(f64::INFINITY.fast_exp().is_finite());
+        assert!(f32::NAN.fast_exp().is_nan());
+    }
+}

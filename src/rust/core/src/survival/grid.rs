@@ -1,0 +1,141 @@
+//! Time cut into intervals, with a logit for each interval and cause.
+//!
+//! A logit is a level that all rows share, plus a smooth function of time whose coefficients are
+//! the network's outputs. The first function is constant: alone, it gives proportional effects.
+
+use crate::error::{Result, intact, require};
+use crate::head::{HeadOptions, Parts};
+use crate::labels::Labels;
+use crate::linalg::{Layout, Write, multiply};
+use crate::real::{sum, vectorised};
+use ndarray::{Array2, s};
+use std::f64::consts::PI;
+
+const MOST_INTERVALS: usize = 30;
+const MOST_SHAPES: usize = 8;
+
+pub struct Grid {
+    /// The end of each interval. The first starts at zero.
+    pub cuts: Vec<f64>,
+    pub causes: usize,
+    /// Intervals x shapes.
+    basis: Array2<f64>,
+}
+
+/// Cuts that leave about the same number of events in each interval.
+fn event_quantiles(labels: &Labels, intervals: usize) -> Vec<f64> {
+    let events = labels.time.iter().zip(&labels.status).filter(|(_, status)| **status > 0);
+    let mut times: Vec<f64> = events.map(|(&time, _)| time).collect();
+    times.sort_unstable_by(f64::total_cmp);
+    let by_events = (times.len().isqrt()).clamp(1, MOST_INTERVALS);
+    let intervals = if intervals > 0 { intervals } else { by_events };
+    let mut cuts: Vec<f64> =
+        (1..intervals).map(|cut| times[(cut * times.len()).div_ceil(intervals) - 1]).collect();
+    // The last interval must hold an event too.
+    cuts.retain(|cut| Some(cut) < times.last());
+    cuts
+}
+
+impl Grid {
+    pub fn new(labels: &Labels, options: &HeadOptions, flexible: bool) -> Result<Self> {
+        let end = labels.time.iter().copied().fold(0.0, f64::max);
+        require(end > 0.0, "Every time is zero, so there is no follow-up to cut into intervals.")?;
+        require(labels.status.iter().any(|&status| status > 0), "There are no events.")?;
+        let mut cuts = match options.cuts.is_empty() {
+            true => event_quantiles(labels, options.intervals),
+            false => options.cuts.clone(),
+        };
+        cuts.retain(|&cut| cut > 0.0 && cut < end * (1.0 - 1e-12));
+        cuts.push(end);
+        cuts.sort_by(f64::total_cmp);
+        // Times that differ by rounding go in one interval.
+        cuts.reverse();
+        cuts.dedup_by(|earlier, later| *earlier > *later * (1.0 - 1e-12));
+        cuts.reverse();
+        let shapes = if flexible { cuts.len().min(MOST_SHAPES) } else { 1 };
+        // Quicker waves are lower, so they are learned later and only where the data insists.
+        let basis = Array2::from_shape_fn((cuts.len(), shapes), |(interval, shape)| {
+            let phase = (interval as f64 + 0.5) / cuts.len() as f64;
+            (PI * shape as f64 * phase).cos() / (shape as f64).max(1.0)
+        });
+        Ok(Self { cuts, causes: labels.levels, basis })
+    }
+
+    pub fn save(&self, levels: &[f64]) -> Parts {
+        let basis = self.basis.iter().copied().collect();
+        Parts::from([("cuts", self.cuts.clone()), ("basis", basis), ("levels", levels.to_vec())])
+    }
+
+    pub fn restore(parts: &Parts) -> Result<(Self, Vec<f64>)> {
+        let (cuts, basis, levels) = (parts.get("cuts")?, parts.get("basis")?, parts.get("levels")?);
+        let rising = cuts.first().is_some_and(|&cut| cut > 0.0) && cuts.is_sorted_by(|a, b| a < b);
+        let whole = |part: &[f64]| !part.is_empty() && part.len() % cuts.len() == 0;
+        intact(rising && whole(basis) && whole(levels), "cuts")?;
+        let basis = Layout::ByRow.view(basis, cuts.len(), basis.len() / cuts.len()).to_owned();
+        Ok((
+            Self { cuts: cuts.to_vec(), causes: levels.len() / cuts.len(), basis },
+            levels.to_vec(),
+        ))
+    }
+
+    pub fn intervals(&self) -> usize {
+        self.cuts.len()
+    }
+
+    /// Logits of a row: by interval, then cause.
+    pub fn cells(&self) -> usize {
+        self.intervals() * self.causes
+    }
+
+    /// Outputs of a row: by shape, then cause.
+    pub fn outputs(&self) -> usize {
+        self.basis.ncols() * self.causes
+    }
+
+    pub fn start(&self, interval: usize) -> f64 {
+        if interval == 0 { 0.0 } else { self.cuts[interval - 1] }
+    }
+
+    pub fn width(&self, interval: usize) -> f64 {
+        self.cuts[interval] - self.start(interval)
+    }
+
+    /// A time in intervals: 2.5 is halfway through the third. Rounding never passes a cut.
+    pub fn position(&self, time: f64) -> f64 {
+        let interval = self.cuts.partition_point(|&cut| cut * (1.0 + 1e-12) < time);
+        if interval == self.intervals() {
+            return interval as f64;
+        }
+        interval as f64 + ((time - self.start(interval)) / self.width(interval)).clamp(0.0, 1.0)
+    }
+
+    /// Fills cells x rows logits from rows x outputs.
+    pub fn logits(&self, outputs: &[f64], levels: &[f64], logits: &mut [f64]) {
+        let rows = outputs.len() / self.outputs();
+        for (cell, &level) in logits.chunks_exact_mut(rows).zip(levels) {
+            cell.fill(level);
+        }
+        let outputs = Layout::ByRow.view(outputs, rows, self.outputs());
+        let mut logits = Layout::ByRow.view_mut(logits, self.cells(), rows);
+        for cause in 0..self.causes {
+            let target = logits.slice_mut(s![cause..;self.causes, ..]);
+            let outputs = outputs.slice(s![.., cause..;self.causes]);
+            multiply(target, Write::Add, self.basis.view(), outputs.t());
+        }
+    }
+
+    /// From the gradient in the logits, writes that in the outputs and adds that in the levels.
+    pub fn send_back(&self, errors: &[f64], outputs: &mut [f64], levels: &mut [f64]) {
+        let rows = outputs.len() / self.outputs();
+        vectorised!(for (cell, level) in errors.chunks_exact(rows).zip(levels) {
+            *level += sum(cell);
+        });
+        let errors = Layout::ByRow.view(errors, self.cells(), rows);
+        let mut outputs = Layout::ByRow.view_mut(outputs, rows, self.outputs());
+        for cause in 0..self.causes {
+            let target = outputs.slice_mut(s![.., cause..;self.causes]);
+            let errors = errors.slice(s![cause..;self.causes, ..]);
+            multiply(target, Write::Replace, errors.t(), self.basis.view());
+        }
+    }
+}

@@ -1,0 +1,204 @@
+//! One network in training. It can pause between any two steps.
+
+use super::Job;
+use super::batches::Batches;
+use super::objective::BatchObjective;
+use super::parameters::Map;
+use super::pass::{Inputs, Pass};
+use crate::activation::Dropout;
+use crate::head::{Comparisons, Head};
+use crate::inputs::Columns;
+use crate::linalg::Buffer;
+use crate::optim::{Optimizer, Stop};
+use crate::real::{Real, vectorised};
+use rand::RngExt;
+use rand_xoshiro::Xoshiro256PlusPlus;
+use std::time::Instant;
+
+pub struct Member<T> {
+    rng: Xoshiro256PlusPlus,
+    parameters: Buffer<T>,
+    average: Option<Buffer<T>>,
+    /// The parameters at the start of this epoch, and the best so far.
+    opening: Vec<T>,
+    best: Vec<T>,
+    map: Map<T>,
+    optimizer: Box<dyn Optimizer<T>>,
+    batches: Batches,
+    pub training: Pass<T>,
+    held_out: Option<Pass<T>>,
+    weight: f64,
+    steps: f64,
+    next_batch: usize,
+    running_loss: f64,
+    lowest_loss: f64,
+    /// The mean training loss of each epoch.
+    pub history: Vec<f64>,
+    /// The summed held-out loss after the last epoch, and its weight.
+    pub held_out_loss: f64,
+    pub held_out_weight: f64,
+    pub stop: Option<Stop>,
+}
+
+/// What sets one member apart from the others.
+pub struct Assignment<'a> {
+    pub rng: Xoshiro256PlusPlus,
+    pub head: Box<dyn Head>,
+    /// By row: whether to train on it rather than hold it out.
+    pub trains: Vec<bool>,
+    /// Starting weights, or none to draw them.
+    pub start: &'a [f64],
+}
+
+/// Whether a loss has run away from where it began.
+pub fn has_diverged(loss: f64, first: f64) -> bool {
+    !loss.is_finite() || loss > 100.0 * (first.abs() + 1.0)
+}
+
+impl<T: Real> Member<T> {
+    pub fn new(job: &Job<T>, assignment: Assignment, comparisons: Option<&Comparisons>) -> Self {
+        let Assignment { mut rng, head, trains, start } = assignment;
+        let settings = &job.settings;
+        let mut weights = vec![0.0; job.size()];
+        match start {
+            [] => job.network.initialise(&mut weights, &mut rng),
+            given => weights[..given.len()].copy_from_slice(given),
+        }
+        let (map, parameters) = Map::new(job, weights);
+        let held_rows: Vec<u32> =
+            (0..trains.len() as u32).filter(|&row| !trains[row as usize]).collect();
+        let held_out = (!held_rows.is_empty()).then(|| {
+            let mut pass = Pass::new(job, head.fork(), held_rows.len(), 0);
+            pass.select(&held_rows);
+            pass
+        });
+        let batches = Batches::new(&trains, settings.batch_size, comparisons);
+        let most_rows = batches.rows().len().min(settings.batch_size);
+        let mut training = Pass::new(job, head, most_rows, parameters.len().max(job.size()));
+        if batches.is_whole() {
+            training.select(batches.rows());
+        }
+        Self {
+            rng,
+            average: (settings.averaging > 0.0).then(|| Buffer::zeros(parameters.len())),
+            opening: parameters.to_vec(),
+            best: parameters.to_vec(),
+            optimizer: (job.algorithm.build)(&settings.tuning, map.groups(job, parameters.len())),
+            weight: job.labels.information(batches.rows()).max(f64::MIN_POSITIVE),
+            held_out_weight: job.labels.information(&held_rows),
+            parameters,
+            map,
+            batches,
+            training,
+            held_out,
+            steps: 0.0,
+            next_batch: 0,
+            running_loss: 0.0,
+            lowest_loss: f64::INFINITY,
+            history: Vec::new(),
+            held_out_loss: 0.0,
+            stop: None,
+        }
+    }
+
+    pub fn has_finished(&self, epochs: usize) -> bool {
+        self.stop.is_some() || self.history.len() >= epochs
+    }
+
+    /// The share of the current epoch that is done.
+    pub fn progress(&self) -> f64 {
+        self.next_batch as f64 / self.batches.count().max(1) as f64
+    }
+
+    /// Takes at least one step towards finishing `epochs` epochs.
+    pub fn train(
+        &mut self,
+        job: &Job<T>,
+        x: &Columns,
+        epochs: usize,
+        deadline: Instant,
+        threads: usize,
+    ) {
+        while !self.has_finished(epochs) {
+            if self.next_batch == 0 {
+                self.batches.shuffle(&mut self.rng);
+                self.opening.copy_from_slice(
+                    self.average
+                        .as_deref()
+                        .filter(|_| self.steps > 0.0)
+                        .unwrap_or(&self.parameters),
+                );
+            }
+            self.step(job, x, threads);
+            if self.next_batch == self.batches.count() || self.stop.is_some() {
+                self.close_epoch(job, x, threads);
+            }
+            if Instant::now() >= deadline {
+                return;
+            }
+        }
+    }
+
+    fn step(&mut self, job: &Job<T>, x: &Columns, threads: usize) {
+        let rows = self.batches.get(self.next_batch);
+        if !self.batches.is_whole() {
+            self.training.select(rows);
+        }
+        let share = rows.len() as f64 / self.batches.rows().len() as f64;
+        let mut objective = BatchObjective {
+            job,
+            x,
+            pass: &mut self.training,
+            map: &mut self.map,
+            parameters: self.parameters.len(),
+            dropout: Dropout { rate: job.settings.dropout, key: self.rng.random() },
+            weight: self.weight * share,
+            threads,
+        };
+        let step = self.optimizer.step(&mut self.parameters, &mut objective);
+        self.running_loss += step.loss * share;
+        self.stop = if step.loss.is_finite() { step.stop } else { Some(Stop::Diverged) };
+        self.next_batch += 1;
+        self.steps += 1.0;
+        if let Some(average) = &mut self.average {
+            let recency = job.settings.averaging;
+            let rate = T::of((recency + 1.0) / (recency + self.steps));
+            vectorised!({
+                let rate = rate;
+                for (mean, &value) in average.iter_mut().zip(self.parameters.iter()) {
+                    *mean += rate * (value - *mean);
+                }
+            });
+        }
+    }
+
+    fn close_epoch(&mut self, job: &Job<T>, x: &Columns, threads: usize) {
+        let loss = std::mem::take(&mut self.running_loss);
+        self.next_batch = 0;
+        if has_diverged(loss, *self.history.first().unwrap_or(&loss)) {
+            self.stop = Some(Stop::Diverged);
+            return;
+        }
+        self.history.push(loss);
+        if let Some(pass) = &mut self.held_out {
+            let weights = self.map.weights(job, self.average.as_ref().unwrap_or(&self.parameters));
+            self.held_out_loss =
+                pass.forward(Inputs { job, x, weights, dropout: Dropout::default(), threads });
+        } else if loss < self.lowest_loss {
+            self.lowest_loss = loss;
+            std::mem::swap(&mut self.best, &mut self.opening);
+        }
+    }
+
+    pub fn keep_current(&mut self) {
+        self.best.copy_from_slice(self.average.as_ref().unwrap_or(&self.parameters));
+    }
+
+    /// The network's weights and then the head's, as they are now or were at their best.
+    pub fn weights(&mut self, job: &Job<T>, best: bool) -> Vec<f64> {
+        let best = best || self.history.is_empty() || self.stop == Some(Stop::Diverged);
+        let current: &[T] = self.average.as_ref().unwrap_or(&self.parameters);
+        let weights = self.map.weights(job, if best { &self.best } else { current });
+        weights.iter().map(|weight| weight.wide()).collect()
+    }
+}

@@ -1,0 +1,62 @@
+//! The mean loss of one batch, with its penalties, as an optimiser sees it.
+
+use super::Job;
+use super::parameters::Map;
+use super::pass::{Inputs, Pass};
+use crate::activation::Dropout;
+use crate::inputs::Columns;
+use crate::optim::Objective;
+use crate::real::{Real, add_scaled, dot, vectorised};
+
+pub struct BatchObjective<'a, T> {
+    pub job: &'a Job<T>,
+    pub x: &'a Columns<'a>,
+    pub pass: &'a mut Pass<T>,
+    pub map: &'a mut Map<T>,
+    pub parameters: usize,
+    pub dropout: Dropout,
+    /// The weight that a batch of this size has on average. Its own would bias the gradient.
+    pub weight: f64,
+    pub threads: usize,
+}
+
+impl<T: Real> Objective<T> for BatchObjective<'_, T> {
+    fn evaluate(&mut self, parameters: &[T]) -> f64 {
+        let (job, weights) = (self.job, self.map.weights(self.job, parameters));
+        let inputs =
+            Inputs { job, x: self.x, weights, dropout: self.dropout, threads: self.threads };
+        let mut loss = self.pass.forward(inputs) / self.weight;
+        self.pass.backward(inputs, 1.0 / self.weight);
+        let (gradient, penalty) = (self.pass.gradient_mut(), job.settings.penalty);
+        if penalty > 0.0 && !job.algorithm.decays {
+            vectorised!(for layer in job.network.all_layers() {
+                let weights = &weights[layer.weights()];
+                loss += 0.5 * penalty * dot(weights, weights).wide();
+                add_scaled(&mut gradient[layer.weights()], T::of(penalty), weights);
+            });
+        }
+        loss + self.map.pull_back(job, parameters, gradient)
+    }
+
+    fn gradient(&self) -> &[T] {
+        &self.pass.gradient()[..self.parameters]
+    }
+
+    fn weight(&self) -> f64 {
+        self.weight
+    }
+
+    fn precondition(&self, direction: &mut [f64]) {
+        let layer = self.job.network.layers[0];
+        if let Some(whitening) = &self.job.whitening {
+            whitening.solve(&mut direction[layer.weights()], layer.units);
+        }
+        if !self.job.settings.intercept {
+            direction[layer.biases()].fill(0.0);
+        }
+    }
+
+    fn threads(&self) -> usize {
+        self.threads
+    }
+}

@@ -1,0 +1,265 @@
+//! The loss and gradient over a batch.
+//!
+//! The batch is cut into shards by its shape alone. Threads take whole shards, and their gradients
+//! are added in order, so the number of threads changes no digit.
+
+use super::Job;
+use crate::activation::Dropout;
+use crate::head::{Batch, Head};
+use crate::inputs::Columns;
+use crate::linalg::{Buffer, Layout, Write};
+use crate::network::{Block, Network};
+use crate::parallel;
+use crate::real::{Real, add_scaled, vectorised};
+use ndarray::Zip;
+
+/// Multiplications in a forward pass that repay handing a shard to another thread.
+const SHARD_WORK: usize = 1 << 18;
+const MOST_SHARDS: usize = 16;
+/// The most numbers kept between the forward and backward pass. Beyond it they are computed again.
+const KEPT_NUMBERS: f64 = 8e6;
+
+/// How a batch of at most `rows` rows is cut.
+#[derive(Clone, Copy)]
+pub struct Plan {
+    rows: usize,
+    shards: usize,
+    block_rows: usize,
+    /// Blocks that each shard owns: one for each it needs, or one to reuse.
+    blocks: usize,
+    keeps_all: bool,
+}
+
+impl Plan {
+    pub fn new(network: &Network, rows: usize, learns: bool) -> Self {
+        let work = rows.saturating_mul(network.size() + 4 * network.numbers_per_row() as usize);
+        let by_rows = (rows / 256).max(2).min(rows / 32);
+        let shards = 1 << (work / SHARD_WORK).min(by_rows).clamp(1, MOST_SHARDS).ilog2();
+        let shard_rows = rows.div_ceil(shards);
+        let needed = shard_rows.div_ceil(256);
+        let keeps_all =
+            needed == 1 || (learns && rows as f64 * network.numbers_per_row() <= KEPT_NUMBERS);
+        let block_rows = shard_rows.div_ceil(needed).next_multiple_of(16);
+        Self { rows, shards, block_rows, blocks: if keeps_all { needed } else { 1 }, keeps_all }
+    }
+
+    pub fn shards(&self) -> usize {
+        self.shards
+    }
+
+    /// The numbers that a pass holds.
+    pub fn numbers(&self, network: &Network) -> f64 {
+        let blocks = (self.blocks * self.block_rows) as f64 * network.numbers_per_row();
+        self.shards as f64 * (blocks + network.size() as f64)
+    }
+}
+
+struct Shard<T> {
+    blocks: Vec<Block<T>>,
+    gradient: Buffer<T>,
+}
+
+pub struct Pass<T> {
+    pub head: Box<dyn Head>,
+    plan: Plan,
+    shards: Vec<Shard<T>>,
+    rows: Vec<u32>,
+    /// Whether the blocks still hold these rows' inputs.
+    loaded: bool,
+    outputs: Vec<f64>,
+    slopes: Vec<f64>,
+    shared: Vec<f64>,
+    shared_slopes: Vec<f64>,
+}
+
+/// What one evaluation reads.
+#[derive(Clone, Copy)]
+pub struct Inputs<'a, T> {
+    pub job: &'a Job<T>,
+    pub x: &'a Columns<'a>,
+    pub weights: &'a [T],
+    pub dropout: Dropout,
+    pub threads: usize,
+}
+
+impl<T: Real> Inputs<'_, T> {
+    fn load(&self, block: &mut Block<T>, rows: &[u32]) {
+        self.job.features.fill(self.x, rows, block.inputs_mut(&self.job.network, rows.len()));
+    }
+
+    fn mask(&self, rows: &[u32]) -> Dropout {
+        self.dropout.branch(rows[0] as usize)
+    }
+}
+
+impl<T: Real> Pass<T> {
+    /// A pass that learns has room for a gradient of `gradient_len`; one that only scores has zero.
+    pub fn new(job: &Job<T>, head: Box<dyn Head>, most_rows: usize, gradient_len: usize) -> Self {
+        let plan = Plan::new(&job.network, most_rows, gradient_len > 0);
+        let block = |_| Block::new(&job.network, plan.block_rows, job.features.layout());
+        let shard = |_| Shard {
+            blocks: (0..plan.blocks).map(block).collect(),
+            gradient: Buffer::zeros(gradient_len),
+        };
+        let (outputs, shared) =
+            (vec![0.0; most_rows * job.network.outputs()], job.null.shared.clone());
+        Self {
+            head,
+            plan,
+            shards: (0..plan.shards).map(shard).collect(),
+            rows: Vec::with_capacity(most_rows),
+            loaded: false,
+            slopes: vec![0.0; outputs.len()],
+            outputs,
+            shared_slopes: shared.clone(),
+            shared,
+        }
+    }
+
+    pub fn select(&mut self, rows: &[u32]) {
+        assert!(rows.len() <= self.plan.rows);
+        self.head.select(rows);
+        self.rows.clear();
+        self.rows.extend_from_slice(rows);
+        self.loaded = false;
+    }
+
+    /// Readies only the head for `rows`, for a caller that brings its own outputs.
+    pub fn select_labels(&mut self, rows: &[u32]) {
+        if self.rows != rows {
+            self.head.select(rows);
+        }
+    }
+
+    fn shard_rows(&self) -> usize {
+        self.rows.len().div_ceil(self.plan.shards)
+    }
+
+    /// The summed loss.
+    pub fn forward(&mut self, inputs: Inputs<T>) -> f64 {
+        let Job { network, null, labels, .. } = inputs.job;
+        let (plan, loaded, width, shard_rows) =
+            (self.plan, self.loaded, network.outputs(), self.shard_rows());
+        let outputs = &mut self.outputs[..self.rows.len() * width];
+        let work = self
+            .shards
+            .iter_mut()
+            .zip(self.rows.chunks(shard_rows))
+            .zip(outputs.chunks_mut(shard_rows * width));
+        parallel::each_with(
+            inputs.threads,
+            work,
+            || (),
+            |(), ((shard, rows), outputs)| {
+                let blocks =
+                    rows.chunks(plan.block_rows).zip(outputs.chunks_mut(plan.block_rows * width));
+                for (index, (rows, outputs)) in blocks.enumerate() {
+                    let block = &mut shard.blocks[index % plan.blocks];
+                    if !loaded {
+                        inputs.load(block, rows);
+                    }
+                    let raw = block.forward(network, inputs.weights, inputs.mask(rows));
+                    let mut outputs = Layout::ByRow.view_mut(outputs, rows.len(), width);
+                    for (output, mut column) in outputs.columns_mut().into_iter().enumerate() {
+                        let (centre, scale) = (null.centre[output], null.scale[output]);
+                        Zip::from(&mut column)
+                            .and(raw.column(output))
+                            .for_each(|to, from| *to = centre + scale * from.wide());
+                        if output < null.scores && !labels.offset.is_empty() {
+                            column
+                                .iter_mut()
+                                .zip(rows)
+                                .for_each(|(to, &row)| *to += labels.offset[row as usize]);
+                        }
+                    }
+                }
+            },
+        );
+        self.loaded = plan.keeps_all;
+        for ((value, start), learned) in
+            self.shared.iter_mut().zip(&null.shared).zip(&inputs.weights[network.size()..])
+        {
+            *value = start + learned.wide();
+        }
+        self.shared_slopes.fill(0.0);
+        let gradient = &mut self.slopes[..outputs.len()];
+        self.head.loss(Batch {
+            outputs,
+            shared: &self.shared,
+            gradient,
+            shared_gradient: &mut self.shared_slopes,
+        })
+    }
+
+    /// Computes `factor` times the gradient of the last forward pass.
+    pub fn backward(&mut self, inputs: Inputs<T>, factor: f64) {
+        let Job { network, null, .. } = inputs.job;
+        let (plan, width, shard_rows) = (self.plan, network.outputs(), self.shard_rows());
+        let work = self
+            .shards
+            .iter_mut()
+            .zip(self.rows.chunks(shard_rows))
+            .zip(self.slopes.chunks(shard_rows * width));
+        let used = work.len();
+        parallel::each_with(
+            inputs.threads,
+            work,
+            || (),
+            |(), ((shard, rows), slopes)| {
+                let blocks =
+                    rows.chunks(plan.block_rows).zip(slopes.chunks(plan.block_rows * width));
+                for (index, (rows, slopes)) in blocks.enumerate() {
+                    let block = &mut shard.blocks[index % plan.blocks];
+                    if !plan.keeps_all {
+                        inputs.load(block, rows);
+                        if !network.hidden().is_empty() {
+                            block.forward(network, inputs.weights, inputs.mask(rows));
+                        }
+                    }
+                    let slopes = Layout::ByRow.view(slopes, rows.len(), width);
+                    for (output, column) in
+                        block.output_errors_mut(network).columns_mut().into_iter().enumerate()
+                    {
+                        let factor = factor * null.scale[output];
+                        Zip::from(column)
+                            .and(slopes.column(output))
+                            .for_each(|to, from| *to = narrowed(factor * from));
+                    }
+                    let write = if index == 0 { Write::Replace } else { Write::Add };
+                    block.backward(network, inputs.weights, write, &mut shard.gradient);
+                }
+            },
+        );
+        const CHUNK: usize = 1 << 14;
+        let (first, others) = self.shards[..used].split_at_mut(1);
+        let (total, shared) = first[0].gradient.split_at_mut(network.size());
+        parallel::each_with(
+            inputs.threads,
+            total.chunks_mut(CHUNK).enumerate(),
+            || (),
+            |(), (index, total)| {
+                vectorised!(for other in others.iter() {
+                    add_scaled(total, T::one(), &other.gradient[index * CHUNK..]);
+                });
+            },
+        );
+        shared
+            .iter_mut()
+            .zip(&self.shared_slopes)
+            .for_each(|(to, from)| *to = T::of(factor * from));
+    }
+
+    pub fn gradient(&self) -> &[T] {
+        &self.shards[0].gradient
+    }
+
+    pub fn gradient_mut(&mut self) -> &mut [T] {
+        &mut self.shards[0].gradient
+    }
+}
+
+/// Drops errors too small to matter, whose products would be subnormal and slow.
+#[inline(always)]
+fn narrowed<T: Real>(error: f64) -> T {
+    T::of(if error.abs() < 1e-5 / T::LIMIT { 0.0 } else { error })
+}

@@ -1,0 +1,124 @@
+//! For a linear model: the Cholesky factor of the inputs' covariance.
+//!
+//! It makes L-BFGS converge in about as few steps as Newton's method, with no Hessian from the
+//! head, and shows which inputs add nothing to those before them.
+
+use crate::inputs::{Columns, Features};
+use crate::labels::Labels;
+use crate::linalg::{Buffer, Layout, Write, multiply};
+use crate::parallel;
+use crate::real::{Real, dot, vectorised};
+use ndarray::Array2;
+use std::ops::Range;
+
+/// Past this many inputs the factor would cost more than it saves.
+pub const MOST_INPUTS: usize = 2000;
+const BLOCK: usize = 256;
+
+pub struct Whitening {
+    /// Row by row, up to the diagonal. An aliased input has a zero there and in its column.
+    lower: Vec<Vec<f64>>,
+}
+
+fn each_block<T: Real>(
+    features: &Features<T>,
+    x: &Columns,
+    rows: Range<usize>,
+    mut visit: impl FnMut(Range<usize>, &[T]),
+) {
+    let width = features.encoder.width();
+    let mut inputs = Buffer::zeros(BLOCK * width);
+    for first in rows.clone().step_by(BLOCK) {
+        let block = first..rows.end.min(first + BLOCK);
+        let inputs = &mut inputs[..block.len() * width];
+        features.fill_run(x, block.clone(), block.len(), inputs);
+        visit(block, inputs);
+    }
+}
+
+fn cross_products<T: Real>(features: &Features<T>, x: &Columns) -> Array2<f64> {
+    let width = features.encoder.width();
+    let share = x.rows().div_ceil(8).max(4 * width).max(BLOCK);
+    let mut parts = vec![Array2::<T>::zeros((width, width)); x.rows().div_ceil(share)];
+    parallel::each(parts.iter_mut().enumerate(), |(index, part)| {
+        each_block(
+            features,
+            x,
+            index * share..x.rows().min((index + 1) * share),
+            |rows, inputs| {
+                let inputs = Layout::ByUnit.view(inputs, rows.len(), width);
+                multiply(part.view_mut(), Write::Add, inputs.t(), inputs);
+            },
+        );
+    });
+    parts.iter().fold(Array2::zeros((width, width)), |total, part| total + part.mapv(T::wide))
+}
+
+/// The part of the cross products that lies between strata, of which the likelihood sees nothing.
+fn between_strata<T: Real>(features: &Features<T>, x: &Columns, strata: &[u32]) -> Array2<f64> {
+    let width = features.encoder.width();
+    let count = strata.iter().max().map_or(0, |&last| last as usize + 1);
+    let mut sizes = vec![0.0; count];
+    strata.iter().for_each(|&stratum| sizes[stratum as usize] += 1.0);
+    let mut sums = vec![0.0; count * width];
+    each_block(features, x, 0..strata.len(), |rows, inputs| {
+        for (values, sums) in inputs.chunks_exact(rows.len()).zip(sums.chunks_exact_mut(count)) {
+            for (value, &stratum) in values.iter().zip(&strata[rows.clone()]) {
+                sums[stratum as usize] += value.wide();
+            }
+        }
+    });
+    sums.iter_mut()
+        .zip(sizes.iter().cycle())
+        .for_each(|(sum, size)| *sum /= f64::max(*size, 1.0).sqrt());
+    let (sums, mut between) =
+        (Layout::ByUnit.view(&sums, count, width), Array2::zeros((width, width)));
+    multiply(between.view_mut(), Write::Replace, sums.t(), sums);
+    between
+}
+
+impl Whitening {
+    pub fn new<T: Real>(
+        features: &Features<T>,
+        x: &Columns,
+        labels: &Labels,
+        penalty: f64,
+    ) -> Self {
+        let total = cross_products(features, x) / x.rows() as f64;
+        let within = &total - between_strata(features, x, &labels.strata) / x.rows() as f64;
+        let tolerance = T::epsilon().wide().powf(0.75);
+        let mut lower: Vec<Vec<f64>> = Vec::new();
+        for (input, covariances) in within.rows().into_iter().enumerate() {
+            let mut row = Vec::with_capacity(input + 1);
+            vectorised!(for (at, earlier) in lower.iter().enumerate() {
+                let rest = covariances[at] - dot(&row, earlier);
+                row.push(if earlier[at] > 0.0 { rest / earlier[at] } else { 0.0 });
+            });
+            let own = covariances[input] + penalty - dot(&row, &row);
+            row.push(if own > tolerance * total[(input, input)] { own.sqrt() } else { 0.0 });
+            lower.push(row);
+        }
+        Self { lower }
+    }
+
+    pub fn aliased(&self) -> Vec<usize> {
+        (0..self.lower.len()).filter(|&input| self.lower[input][input] == 0.0).collect()
+    }
+
+    /// Multiplies an inputs x units matrix by the inverse covariance.
+    pub fn solve(&self, values: &mut [f64], units: usize) {
+        let divide = |value: f64, by: f64| if by > 0.0 { value / by } else { 0.0 };
+        for unit in 0..units {
+            for (input, row) in self.lower.iter().enumerate() {
+                let known: f64 = (0..input).map(|at| row[at] * values[at * units + unit]).sum();
+                values[input * units + unit] =
+                    divide(values[input * units + unit] - known, row[input]);
+            }
+            for (input, row) in self.lower.iter().enumerate().rev() {
+                let solved = divide(values[input * units + unit], row[input]);
+                (0..input).for_each(|at| values[at * units + unit] -= row[at] * solved);
+                values[input * units + unit] = solved;
+            }
+        }
+    }
+}
