@@ -1,0 +1,100 @@
+# The only calls into Rust. The engine returns its failures as values, which are raised here.
+
+engine_value <- function(result) {
+  if (!is.null(result$message)) refuse("{result$message}", result$kind)
+  result$value
+}
+
+# For each head, the words for what it can fit.
+head_table <- function() {
+  remembered$heads <- remembered$heads %||% lapply(.Call(wrap__head_table), function(fits) {
+    strsplit(fits, " ", fixed = TRUE)[[1]]
+  })
+  remembered$heads
+}
+
+head_fits <- function(head, what) what %in% head_table()[[head]]
+
+heads_that_fit <- function(what) names(Filter(function(fits) all(what %in% fits), head_table()))
+
+# Trains in short slices, between which R sees interrupts and draws the progress bar.
+# `data` holds the blocks `x` and their number of rows `n`.
+engine_train <- function(data, labels, settings) {
+  settings$memory <- memory_for(data, settings)
+  session <- engine_value(.Call(wrap__train_start, data, labels, settings))
+  on.exit(.Call(wrap__train_close, session))
+  bar <- NULL
+  repeat {
+    progress <- engine_value(.Call(wrap__train_advance, session, data, 0.1))
+    if (progress$done) break
+    Sys.sleep(0)
+    if (settings$verbose) {
+      bar <- bar %||% cli::cli_progress_bar("Training", total = settings$epochs)
+      status <- sprintf("epoch %d, loss %.4g", as.integer(progress$epochs), progress$loss)
+      cli::cli_progress_update(set = progress$epochs, status = status, id = bar)
+    }
+  }
+  fitted <- engine_value(.Call(wrap__train_finish, session, data))
+  fitted$model <- c(settings[c("head", "activation", "precision")], fitted$model)
+  fitted
+}
+
+# Asking the system takes longer than a small fit.
+memory_for <- function(data, settings) {
+  units <- sum(as.double(settings$hidden)) + settings$intervals + length(settings$cuts)
+  size <- (data$n + units) * (sum(as.double(lengths(data$x))) / data$n + units) * settings$ensemble
+  getOption("survnet.max_memory") %||% if (size > 2e7) available_memory() else Inf
+}
+
+# The network's outputs, row by row.
+engine_outputs <- function(model, data, threads) {
+  engine_value(.Call(wrap__model_outputs, model, data, threads))
+}
+
+# A matrix of `request$columns` columns, with a row for each subject.
+engine_predict <- function(model, request) {
+  subjects <- if (is.null(request$bounds)) request$rows else length(request$bounds) - 1
+  check_memory(8 * subjects * request$columns, "these predictions")
+  result <- numeric()
+  if (subjects > 0) {
+    request$cause <- request$cause %||% 0
+    result <- .Call(wrap__head_predict, model, request)
+    # Taken out of its list, so that setting its dimensions does not copy it.
+    value <- engine_value(result)
+    result$value <- NULL
+    result <- value
+    value <- NULL
+  }
+  dim(result) <- c(subjects, request$columns)
+  result
+}
+
+# The Cox log partial likelihood `value` and its `gradient`. `labels` holds time, status (0 or 1),
+# and any of start, weights and strata.
+engine_cox <- function(labels, scores, ties) {
+  labels$levels <- 1
+  engine_value(.Call(wrap__cox_log_likelihood, labels, as.double(scores), ties))
+}
+
+engine_reference <- function(data) engine_value(.Call(wrap__reference_point, data))
+
+# One leaky ReLU layer on `input` (inputs x rows), with `weights` as cbind(bias, units x inputs).
+# Gives its `sums` and `values`. With `errors`, the gradient in its sums, it gives instead the
+# `gradient` in its weights and, from `sums_below`, the `errors_below`. All are plain vectors.
+engine_layer <- function(weights, input, leak, errors = NULL, sums_below = NULL) {
+  engine_value(.Call(wrap__layer_step, list(
+    weights = as.double(weights), input = as.double(input), errors = as.double(errors),
+    sums_below = as.double(sums_below), inputs = nrow(input), units = nrow(weights),
+    rows = ncol(input), leak = leak
+  )))
+}
+
+# availableCores() starts a process, so its answer is kept until something that it reads changes.
+default_threads <- function() {
+  key <- list(Sys.getpid(), getOption("mc.cores"), Sys.getenv("_R_CHECK_LIMIT_CORES_"))
+  if (!identical(key, remembered$cores_key)) {
+    remembered$cores <- unname(parallelly::availableCores())
+    remembered$cores_key <- key
+  }
+  remembered$cores
+}

@@ -1,0 +1,24 @@
+# A fit may come from a file, so it is checked before use. The engine checks `model`.
+
+check_fit <- function(fit) {
+  version <- if (is.list(fit)) fit[["format"]]
+  if (!is.numeric(version) || length(version) != 1 || !isTRUE(version >= 1)) {
+    refuse("The fit is damaged: it has no format version.", "damaged")
+  }
+  if (version > format_version) {
+    refuse(c(
+      "This fit was saved by a newer survnet, in format {version}.",
+      i = "This one reads up to format {format_version}. Update the package to open it."
+    ), "format")
+  }
+  sound <- c(
+    vapply(fit[c("model", "blueprint", "control", "y")], is.list, NA),
+    head = rlang::is_string(fit[["head"]], names(head_table())),
+    n = rlang::is_scalar_integerish(fit[["n"]], finite = TRUE)
+  )
+  if (!all(sound)) {
+    part <- c("model", "blueprint", "control", "y", "head", "n")[!sound]
+    refuse("The fit is damaged: check its {.code {part}}.", "damaged")
+  }
+  invisible(fit)
+}

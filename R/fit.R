@@ -1,0 +1,124 @@
+# What survnet() and mlp_fit() share: finding their input, training, and building the fit.
+
+format_version <- 1L
+
+# Reads the data from a fitter's arguments, given as quosures. The first two are a formula and
+# data, or x and y, by position or by name.
+read_arguments <- function(arguments, env, options, na_action, outcome, always_intercept = FALSE) {
+  given <- arguments[!vapply(arguments, rlang::quo_is_missing, NA)]
+  main <- given[intersect(c("formula", "data", "x", "y"), names(given))]
+  values <- lapply(names(main), get, envir = env)
+  names(values) <- names(main)
+  extras <- given[setdiff(names(given), names(main))]
+  if (rlang::is_string(values$formula) && grepl("~", values$formula, fixed = TRUE)) {
+    values$formula <- text_formula(values$formula, attr(arguments, "caller"))
+  }
+  coding <- recipe_coding(options)
+  if (any(vapply(values[names(values) != "y"], inherits, NA, "formula"))) {
+    check_formula_arguments(values, extras)
+    data <- read_formula(
+      values$formula, values$data, extras, na_action, coding, outcome, always_intercept
+    )
+  } else {
+    if (length(main) != 2) refuse("Give a formula and {.arg data}, or {.arg x} and {.arg y}.")
+    unnamed <- !names(main) %in% c("x", "y")
+    names(values)[unnamed] <- names(main)[unnamed] <- setdiff(c("x", "y"), names(main))
+    data <- read_xy(values$x, values$y, extras, na_action, coding, outcome)
+  }
+  data$arguments <- Map(without_values, lapply(c(main, extras), rlang::quo_get_expr),
+                        names(c(main, extras)))
+  if (!is.null(data$blueprint$formula)) data$arguments$formula <- data$blueprint$formula
+  data$arguments$na.action <- na_action_name(na_action, coding)
+  data
+}
+
+text_formula <- function(text, env) {
+  tryCatch(stats::as.formula(text, env), error = function(error) {
+    refuse("Cannot read {.val {text}} as a formula.", "formula", parent = error)
+  })
+}
+
+check_formula_arguments <- function(values, extras) {
+  if (!inherits(values$formula, "formula")) {
+    refuse("The formula must come first, or be named {.arg formula}.", "formula")
+  }
+  misplaced <- intersect(c(names(values), names(extras)), c("x", "y", "strata", "offset"))
+  if (length(misplaced) > 0) {
+    refuse(c(
+      "{.arg {misplaced}} cannot be given with a formula.",
+      i = "A formula holds its own {.fn strata} and {.fn offset} terms."
+    ), "argument")
+  }
+}
+
+na_action_name <- function(na_action, coding) {
+  if (!is.null(na_action)) paste0("na.", missing_policy(na_action, coding))
+}
+
+# do.call() writes whole data sets into a call. A fit keeps only a name in their place.
+without_values <- function(expr, name) {
+  is_code <- function(part) {
+    if (is.call(part)) {
+      return(is.null(attr(part, ".Environment")) && all(vapply(as.list(part), is_code, NA)))
+    }
+    is.name(part) || is.null(part) || is.atomic(part) && length(part) == 1
+  }
+  if (is_code(expr)) expr else as.name(name)
+}
+
+data_shape <- function(data) {
+  information <- if (is.null(data$y$status)) data$n else sum(data$y$status > 0)
+  list(rows = data$n, columns = length(data$blueprint$columns), information = information)
+}
+
+# `labels` is the outcome as the engine takes it; `arguments` what the call holds besides the data.
+train_fit <- function(class, data, labels, control, options, arguments = list()) {
+  control$intercept <- data$blueprint$intercept
+  if (!control$intercept && !is_classical(control)) {
+    refuse("Only a linear model, {.code hidden = 0}, can be fitted without an intercept.", "formula")
+  }
+  labels <- c(labels, data[c("weights", "offset", "strata", "id")])
+  fitted <- engine_train(data[c("x", "n")], labels, engine_settings(control))
+  warn_of_stop(fitted$stop, control, options)
+  fitter <- call("::", quote(survnet), as.name(class))
+  structure(class = c(class, "net_fit"), list(
+    format = format_version, call = as.call(c(fitter, data$arguments, arguments, options)),
+    head = control$head, options = options, control = control[setdiff(names(control), "start")],
+    blueprint = data$blueprint, y = data$y, weights = data$weights, strata = data$strata,
+    n = data$n, dropped = data$dropped, na.action = data$na.action, loss = fitted$loss,
+    history = history_table(fitted), epochs = fitted$epoch, stop_reason = fitted$stop,
+    aliased = fitted$aliased + 1L, outputs = fitted$outputs, model = fitted$model
+  ))
+}
+
+warn_of_stop <- function(stop, control, options) {
+  seeks_minimum <- is_classical(control) || control$algorithm %in% neuralnet_algorithms
+  if (stop == "diverged") {
+    caution(c(
+      "Training diverged, so the fit has the last good weights.",
+      i = "Try a smaller {.arg learn_rate}."
+    ), "diverged")
+  } else if (stop == "limit" && seeks_minimum) {
+    limit <- if (is.null(options[["stepmax"]])) "epochs" else "stepmax"
+    caution(c(
+      "Training did not converge, so the fit has the weights of its last step.",
+      i = "A larger {.arg {limit}} lets it go on."
+    ), "convergence")
+  } else if (stop == "unbounded" && is_classical(control)) {
+    caution(c(
+      "The likelihood keeps rising as a coefficient grows, so some may be infinite.",
+      i = "A predictor may separate the outcomes. A {.arg penalty} gives a finite fit."
+    ), "convergence")
+  }
+}
+
+# A long history is thinned to about 2,000 epochs.
+history_table <- function(fitted) {
+  count <- length(fitted$training)
+  epoch <- seq_len(count)
+  if (count > 2000) epoch <- sort(unique(c(seq(1, count, count %/% 1000), fitted$epoch, count)))
+  list2DF(list(
+    epoch = as.integer(epoch), training = fitted$training[epoch],
+    validation = fitted$validation[epoch]
+  ))
+}

@@ -1,0 +1,160 @@
+# The one place where neuralnet's arguments become ours.
+
+built_in <- function(choices) {
+  function(value, arg) {
+    if (is.function(value)) {
+      refuse(c(
+        "{.arg {arg}} cannot be an R function, since training runs in compiled code.",
+        i = "The built-in names are {.val {choices}}."
+      ), "argument")
+    }
+    one_of(value, choices, arg)
+  }
+}
+
+# A list or vector of two positive numbers, the smaller first.
+rising_pair <- function(names) {
+  function(value, arg) {
+    value <- unlist(value)
+    if (setequal(names(value), names)) value <- value[names]
+    expected <- paste0("two positive numbers, ", names[1], " and then ", names[2])
+    numbers_where(value, arg, expected, function(x) x > 0 & x < Inf & x[1] <= x[2], size = 2)
+  }
+}
+
+neuralnet_checks <- list(
+  threshold = size_number,
+  stepmax = whole_number,
+  rep = function(value, arg) whole_number(value, arg, most = 10000),
+  # Weights that neuralnet excluded are NA in its results.
+  startweights = function(value, arg) {
+    numbers_where(unlist(value), arg, "finite numbers", Negate(is.infinite), size = NULL)
+  },
+  learningrate = positive_number,
+  learningrate.limit = rising_pair(c("min", "max")),
+  learningrate.factor = rising_pair(c("minus", "plus")),
+  lifesign = function(value, arg) one_of(value, c("none", "minimal", "full"), arg),
+  lifesign.step = whole_number,
+  err.fct = built_in(c("sse", "ce")),
+  act.fct = built_in(activations),
+  linear.output = true_or_false,
+  exclude = function(value, arg) {
+    expected <- "weights' numbers, or a matrix of layer, input and unit"
+    numbers_where(value, arg, expected, function(x) x >= 1 & x < 1e9 & x == round(x), size = NULL)
+    value
+  },
+  constant.weights = function(value, arg) {
+    numbers_where(value, arg, "finite numbers", is.finite, size = NULL)
+  },
+  likelihood = true_or_false
+)
+
+# The options that `named` amounts to. Any of neuralnet's own arguments also asks for its default
+# algorithm.
+from_neuralnet <- function(named) {
+  theirs <- named[names(named) %in% names(neuralnet_checks)]
+  options <- named[setdiff(names(named), names(theirs))]
+  if (length(theirs) == 0) {
+    return(options)
+  }
+  renamed <- c(
+    stepmax = "epochs", rep = "ensemble", learningrate = "learn_rate", act.fct = "activation",
+    lifesign = "verbose", threshold = "threshold", learningrate.limit = "step_limits",
+    learningrate.factor = "step_factors"
+  )
+  for (name in intersect(names(renamed), names(theirs))) {
+    if (name != "lifesign" && renamed[[name]] %in% names(options)) {
+      refuse("Give {.arg {name}} or {.arg {renamed[[name]]}}, not both.", "argument")
+    }
+    options[[renamed[[name]]]] <- switch(name,
+      stepmax = theirs$stepmax - 1, # neuralnet counts the start as a step.
+      lifesign = theirs$lifesign != "none",
+      theirs[[name]]
+    )
+  }
+  options$keep_best <- !is.null(theirs[["rep"]])
+  if (!any(c("algorithm", "recipe") %in% names(options))) options$algorithm <- "rprop+"
+  options
+}
+
+# The head, the activation of its outputs, and the values that it learns.
+choose_loss <- function(y, named, activation) {
+  squashed <- isFALSE(named[["linear.output"]])
+  loss <- named[["err.fct"]] %||% if (y$kind == "regression") "sse" else "response"
+  if (loss == "response") {
+    head <- if (y$kind == "multiclass") "softmax" else "bernoulli"
+    return(list(head = head, output = "identity", values = y$values))
+  }
+  # neuralnet gives every level of a factor an output, even if there are two.
+  values <- y$values
+  if (y$is_factor) values <- outer(values[, 1], seq_along(y$levels) - 1, "==") + 0
+  output <- if (loss == "sse" && squashed) activation else "identity"
+  bounds <- switch(if (loss == "ce") "logistic" else output, logistic = 0:1, tanh = c(-1, 1))
+  if (!is.null(bounds) && (min(values) < bounds[1] || max(values) > bounds[2])) {
+    refuse(c(
+      "The response runs from {min(values)} to {max(values)}, but the outputs can only run from
+       {bounds[1]} to {bounds[2]}.",
+      i = "Use {.code linear.output = TRUE} and {.code err.fct = \"sse\"}."
+    ), "argument")
+  }
+  list(head = if (loss == "ce") "bernoulli" else "gaussian", output = output, values = values)
+}
+
+# Sets the starting weights and the free ones. neuralnet lists a layer unit by unit, and the engine
+# input by input.
+with_start_weights <- function(control, named, data, outputs) {
+  chosen <- any(c("startweights", "exclude", "constant.weights") %in% names(named))
+  if (!chosen && !control$algorithm %in% neuralnet_algorithms) {
+    return(control)
+  }
+  if (control$recipe != "plain" || any(vapply(data$x, anyNA, NA))) {
+    refuse("neuralnet's algorithms and starting weights need {.code recipe = \"plain\"} and
+            predictors without missing values.", "argument")
+  }
+  widths <- c(length(data$blueprint$columns), control$hidden[control$hidden > 0], outputs)
+  rows <- utils::head(widths, -1) + 1
+  sizes <- rows * widths[-1]
+  check_memory(40 * sum(sizes) * control$ensemble, "the starting weights")
+  before <- cumsum(sizes) - sizes
+  place <- unlist(Map(function(start, size, rows) start + t(matrix(seq_len(size), ncol = rows)),
+                      before, sizes, rows))
+
+  excluded <- excluded_weights(named[["exclude"]], rows, widths[-1], before)
+  free <- setdiff(seq_along(place), excluded)
+  start <- matrix(0, length(place), control$ensemble)
+  start[place[free], ] <- free_start_weights(named[["startweights"]], free, dim(start))
+  constant <- named[["constant.weights"]]
+  if (!is.null(constant)) {
+    if (length(constant) > length(excluded)) {
+      refuse("{.arg constant.weights} has more values than {.arg exclude} has weights.", "argument")
+    }
+    start[place[excluded[seq_along(constant)]], ] <- constant
+  }
+  control$start <- as.vector(start)
+  control$free <- as.integer(place[free] - 1)
+  control
+}
+
+excluded_weights <- function(exclude, rows, units, before) {
+  if (is.matrix(exclude) && ncol(exclude) == 3) {
+    layer <- exclude[, 1]
+    inside <- exclude[, 2] <= rows[layer] & exclude[, 3] <= units[layer]
+    exclude <- ifelse(inside, before[layer] + (exclude[, 3] - 1) * rows[layer] + exclude[, 2], NA)
+  }
+  total <- sum(rows * units)
+  if (anyNA(exclude) || any(exclude > total) || length(unique(exclude)) >= total) {
+    refuse("{.arg exclude} must name some, not all, of the network's {total} weights.", "argument")
+  }
+  unique(as.vector(exclude))
+}
+
+# `shape` is the number of all weights, and of restarts.
+free_start_weights <- function(given, free, shape) {
+  needed <- length(free) * shape[2]
+  if (length(given) == prod(shape)) given <- matrix(given, shape[1])[free, ]
+  if (!is.null(given) && (length(given) != needed || anyNA(given))) {
+    refuse("{.arg startweights} must hold {needed} numbers, {length(free)} for each {.arg rep},
+            not {sum(!is.na(given))}.", "argument")
+  }
+  given %||% stats::rnorm(needed)
+}

@@ -1,0 +1,134 @@
+#' @rdname net_fit-methods
+#' @export
+print.net_fit <- function(x, ...) {
+  writeLines(describe_fit(check_fit(x)))
+  if (is_linear(x) && length(x$blueprint$columns) %in% 1:50) {
+    cat("\nCoefficients:\n")
+    print(coef(x), digits = 4)
+    if (!is.null(x[["scale"]])) cat("Scale:", format(x$scale, digits = 4), "\n")
+  }
+  invisible(x)
+}
+
+#' @rdname net_fit-methods
+#' @export
+summary.net_fit <- function(object, ...) {
+  control <- check_fit(object)$control
+  unused <- c("threads", "verbose", "cuts", if (control$validation == 0) "patience")
+  structure(class = "summary.net_fit", list(
+    fit = object, options = control[setdiff(names(option_checks), unused)],
+    training = training_measures(object)
+  ))
+}
+
+#' @export
+print.summary.net_fit <- function(x, ...) {
+  print(x$fit)
+  values <- vapply(x$options, function(value) toString(format(value, digits = 3, trim = TRUE)), "")
+  cat("\nOptions:\n")
+  cat(paste0("  ", format(names(values)), "  ", values), sep = "\n")
+  cat("\nOn the training rows, which flatter the model (see net_cv()):\n")
+  print(x$training, digits = 4)
+  invisible(x)
+}
+
+training_measures <- function(fit) {
+  fit$na.action <- NULL
+  y <- fit$y
+  weights <- fit$weights %||% rep(1, fit$n)
+  loglik <- if (fit$head != "deephit") c("log-likelihood" = as.numeric(logLik(fit)))
+  if (inherits(fit, "survnet")) {
+    return(c(loglik, concordance = training_concordance(fit, weights)))
+  }
+  if (y$kind == "regression") {
+    squares <- rowMeans(as.matrix(response_residuals(fit))^2)
+    return(c(loglik, RMSE = sqrt(stats::weighted.mean(squares, weights))))
+  }
+  classes <- predict(fit, type = "class")
+  right <- y$values == if (is.factor(classes)) as.integer(classes) - 1 else classes
+  c(loglik, accuracy = stats::weighted.mean(rowMeans(right), weights))
+}
+
+training_concordance <- function(fit, weights) {
+  y <- fit$y
+  if (y$type == "interval" || fit$n < 2 || !any(y$status == 1)) {
+    return(NULL)
+  }
+  outcome <- if (is.null(y$start)) Surv(y$time, y$status == 1) else {
+    Surv(y$start, y$time, y$status == 1)
+  }
+  survival::concordancefit(
+    outcome, predict(fit), strata = fit$strata %||% rep(1L, fit$n), weights = weights,
+    reverse = TRUE, timefix = FALSE, keepstrata = FALSE
+  )$concordance
+}
+
+counted <- function(n, thing) {
+  paste0(format(n, big.mark = ",", scientific = FALSE), " ", thing, if (n != 1) "s")
+}
+
+describe_fit <- function(fit) {
+  formula <- fit$blueprint$formula
+  dropped <- sprintf("%s (%s)", vapply(fit$dropped, counted, "", "row"), names(fit$dropped))
+  lines <- c(
+    Formula = if (!is.null(formula)) strtrim(deparse(formula, 500, nlines = 1), 200),
+    Data = describe_data(fit),
+    Dropped = if (length(dropped) > 0) toString(dropped),
+    Network = describe_network(fit),
+    Training = describe_training(fit)
+  )
+  c(describe_head(fit), paste0(format(paste0(names(lines), ":")), " ", lines))
+}
+
+describe_head <- function(fit) {
+  if (inherits(fit, "mlp_fit")) {
+    task <- if (fit$y$kind == "regression") "regression" else "classification"
+    return(paste("Perceptron for", task))
+  }
+  paste0(
+    "Survival network with the ", fit$head, " head",
+    if (fit$head == "cox") paste0(", ", tools::toTitleCase(fit$ties), " ties"),
+    if (!is.null(fit$cuts)) paste0(", ", counted(length(fit$cuts), "interval"))
+  )
+}
+
+describe_data <- function(fit) {
+  y <- fit$y
+  events <- if (!is.null(y$status)) counted(sum(y$status > 0), "event")
+  if (!is.null(y$causes)) {
+    by_cause <- paste(tabulate(y$status, length(y$causes)), y$causes)
+    events <- paste0(events, " (", toString(by_cause, 80), ")")
+  }
+  toString(c(
+    counted(fit$n, "row"), counted(length(fit$blueprint$columns), "column"), events,
+    if (!is.null(y$levels)) paste0(length(y$levels), " classes (", toString(y$levels, 60), ")"),
+    if (length(y[["names"]]) > 1) counted(length(y$names), "response"),
+    if (!is.null(fit$strata)) paste(length(fit$blueprint$strata_levels), "strata")
+  ))
+}
+
+describe_network <- function(fit) {
+  model <- fit$model
+  layers <- if (length(model$hidden) == 0) "no hidden layer" else {
+    paste(paste(model$hidden, collapse = " + "), model$activation, "units")
+  }
+  paste0(
+    if (length(model$weights) > 1) paste(length(model$weights), "members, each with "), layers,
+    if (isTRUE(model$linear_path)) " and a linear path", " (", fit$control$recipe, " recipe)"
+  )
+}
+
+describe_training <- function(fit) {
+  epochs <- counted(fit$epochs, if (fit$control$batch_size < fit$n) "epoch" else "step")
+  paste0(
+    fit$control$algorithm, ", ",
+    switch(fit$stop_reason,
+      early = paste("best on held-out rows after", epochs),
+      converged = paste("converged after", epochs),
+      unbounded = paste("levelled off after", epochs),
+      diverged = paste("diverged after", epochs),
+      epochs
+    ),
+    if (fit$control$keep_best) paste(", best of", counted(fit$control$ensemble, "start"))
+  )
+}

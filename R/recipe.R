@@ -1,0 +1,99 @@
+# Recipes: the defaults behind every option, and the engine's settings that follow.
+
+choose_recipe <- function(options) {
+  classical <- identical(options[["hidden"]], 0) ||
+    isTRUE(options[["algorithm"]] %in% neuralnet_algorithms)
+  options[["recipe"]] %||% if (classical) "plain" else "auto"
+}
+
+# How the input layer should code factors and treat missing predictors.
+recipe_coding <- function(options) {
+  if (choose_recipe(options) == "auto") "indicators" else "contrasts"
+}
+
+# What every recipe starts from. The second half has no public option.
+base_settings <- list(
+  hidden = c(32, 32), activation = "relu", algorithm = "adam", learn_rate = 0.003, epochs = 100,
+  batch_size = 256, dropout = 0, penalty = 0, ensemble = 1, validation = 0, patience = 20,
+  standardize = TRUE, precision = "single",
+  scaling = "standard", bins = 0, linear_path = FALSE, averaging = 0, intercept = TRUE,
+  threshold = 1e-10, step_factors = c(0.5, 1.2), step_limits = c(1e-10, 0.1), keep_best = FALSE,
+  ties = "efron", intervals = 0, output = "identity"
+)
+
+plain_recipe <- function(options) {
+  linear <- identical(options[["hidden"]], 0)
+  noisy <- isTRUE(options[["dropout"]] > 0) || isTRUE(options[["batch_size"]] < Inf)
+  algorithm <- options[["algorithm"]] %||% if (linear && !noisy) "lbfgs" else "adam"
+  by_algorithm <- switch(algorithm,
+    adam = list(),
+    sgd = list(learn_rate = 0.03),
+    lbfgs = if (linear) {
+      list(epochs = 2000, precision = "double", threshold = 1e-19)
+    } else {
+      list(hidden = 16, activation = "tanh", epochs = 200)
+    },
+    list(
+      hidden = 1, activation = "logistic", epochs = 1e5, learn_rate = 0.01, threshold = 0.01,
+      precision = "double"
+    )
+  )
+  c(list(algorithm = algorithm), by_algorithm)
+}
+
+# `shape` holds the numbers of `rows` and `columns`, and `information`: the rows or, for survival,
+# the events.
+resolve_options <- function(options, shape) {
+  recipe <- choose_recipe(options)
+  defaults <- if (recipe == "auto") auto_recipe(shape, options) else plain_recipe(options)
+  control <- base_settings
+  control[names(defaults)] <- defaults
+  control[names(options)] <- options
+  control$recipe <- recipe
+  if (!control$algorithm %in% c("adam", "sgd")) {
+    check_full_batch(options, control$algorithm, shape$rows)
+    control$batch_size <- Inf
+    control$dropout <- control$averaging <- 0
+    control$gate_penalty <- NULL
+  }
+  if (identical(control$hidden, 0)) control$linear_path <- FALSE
+  control
+}
+
+check_full_batch <- function(options, algorithm, rows) {
+  noisy <- c(
+    batch_size = isTRUE(options[["batch_size"]] < rows), dropout = isTRUE(options[["dropout"]] > 0)
+  )
+  if (any(noisy)) {
+    refuse(c(
+      "{.val {algorithm}} needs the exact gradient, so it cannot use {.arg {names(which(noisy))}}.",
+      i = "Use {.code algorithm = \"adam\"}."
+    ), "argument")
+  }
+}
+
+# Whether the fit is a classical linear model, run to convergence.
+is_classical <- function(control) {
+  identical(control$hidden, 0) && control$algorithm == "lbfgs" && control$recipe == "plain"
+}
+
+engine_settings <- function(control) {
+  settings <- control
+  settings$hidden <- as.integer(control$hidden[control$hidden > 0])
+  settings$threads <- control[["threads"]] %||% default_threads()
+  settings$verbose <- control[["verbose"]] %||% (interactive() || isatty(stderr()))
+  settings$seed <- control[["seed"]] %||% sample.int(.Machine$integer.max, 1)
+  if (length(control[["cuts"]]) == 1) {
+    settings$intervals <- control$cuts
+    settings$cuts <- NULL
+  }
+  # Scaling cannot change an unpenalised linear fit, and keeps its digits.
+  if (!control$standardize && !(is_classical(control) && control$penalty == 0)) {
+    settings[c("scaling", "bins")] <- list("none", 0)
+  } else if (!control$intercept) {
+    settings$scaling <- "size"
+  }
+  # Given starting weights would mean something else if the outputs were rescaled.
+  settings$standardize <- control$standardize || is.null(control[["start"]])
+  settings
+}
