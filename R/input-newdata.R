@@ -2,6 +2,7 @@
 # `strata` and `offset` are for fits to x and y, whose new rows may be a bare matrix.
 
 read_newdata <- function(blueprint, newdata, strata = NULL, offset = NULL) {
+  check_blueprint(blueprint)
   within_memory(what = "the new data", {
     if (is.null(blueprint$formula)) newdata <- name_predictors(blueprint, newdata)
     if (is.matrix(newdata) && is.numeric(newdata) && takes_matrix(blueprint)) {
@@ -14,6 +15,23 @@ read_newdata <- function(blueprint, newdata, strata = NULL, offset = NULL) {
       read_new_table(blueprint, table)
     }
   })
+}
+
+# A blueprint comes back from a file, and one with a part missing could misplace columns.
+check_blueprint <- function(blueprint) {
+  kinds <- c(
+    columns = "character", inputs = "character", variables = "character", types = "character",
+    first = "integer", strata = "integer", offsets = "integer", encoders = "list", coded = "list",
+    templates = "list", built_width = "double"
+  )
+  sound <- identical(vapply(blueprint[names(kinds)], typeof, ""), kinds) && all(
+    length(blueprint$encoders) == length(blueprint$inputs),
+    length(blueprint$types) == length(blueprint$variables),
+    c(blueprint$first, blueprint$strata, blueprint$offsets) %in% seq_along(blueprint$inputs),
+    blueprint$inputs %in% c(blueprint$variables, names(blueprint$calls)),
+    inherits(blueprint$formula, "formula") || is.character(blueprint$x_columns)
+  )
+  if (!sound) refuse("The fit is damaged: check its {.code blueprint}.", "damaged")
 }
 
 add_column <- function(table, blueprint, role, value) {

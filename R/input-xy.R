@@ -42,7 +42,7 @@ predictor_source <- function(x, y, extras) {
   # A column that is named as the weights, id, strata or offset is no predictor.
   taken <- extra_columns(extras, c("weights", "id", "strata", "offset"))
   taken <- taken[taken %in% names(table$columns)]
-  names <- setdiff(names(table$columns), taken)
+  names <- setdiff(as.character(names(table$columns)), taken)
   check_unambiguous(table, names)
   names <- setdiff(names, screen_swept(table$columns[names], y))
   c(table, list(
