@@ -19,7 +19,7 @@ learn_encoder <- function(value, empty, coding, name) {
   }
   levels <- levels(value)
   coded <- if (length(levels) < 2) {
-    list(suffixes = "", contrast = matrix(0, length(levels)))
+    list(suffixes = "", contrast = matrix(numeric(length(levels))))
   } else if (coding == "contrasts") {
     contrast_encoder(value, name)
   } else if (is.ordered(value)) {

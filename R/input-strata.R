@@ -14,7 +14,7 @@ strata_term <- function(..., na.group = FALSE, shortlabel = NULL, sep = ", ") { 
   factors <- Map(function(value, name) {
     value <- as_categories(model_column(value, name, NROW(values[[1]])))
     if (na.group) value <- addNA(value, ifany = TRUE)
-    labels <- paste0(if (!shortlabel) paste0(name, "="), levels(value), recycle0 = TRUE)
+    labels <- paste0(if (shortlabel) "" else paste0(name, "="), levels(value), recycle0 = TRUE)
     new_factor(as.integer(value), labels)
   }, values, names)
   cross_factors(factors, sep)

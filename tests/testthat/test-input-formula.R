@@ -90,6 +90,9 @@ test_that("strata and offsets are no predictors, and several of each combine", {
   expected <- with(rotterdam, strata(meno, size, chemo))
   expect_identical(input$strata, as.integer(expected))
   expect_identical(read_newdata(input$blueprint, rotterdam[700, ])$strata, input$strata[700])
+  by_size <- read_design(Surv(rtime, recur) ~ strata(size), rotterdam)
+  expect_identical(by_size$blueprint$strata_levels, levels(rotterdam$size))
+  expect_identical(by_size$strata, as.integer(rotterdam$size))
 })
 
 test_that("an interaction with strata has the columns that coxph gives it", {
