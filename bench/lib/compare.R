@@ -4,7 +4,7 @@ for (part in c("common", "sets", "metrics", "learners")) source(sprintf("bench/l
 score_splits <- function(learner, splits, kind) {
   rows <- Map(function(split, prediction, index) {
     value <- metrics[[kind]](split, prediction)
-    rows <- nrow(split$train) + nrow(split$test)
+    rows <- length(union(rownames(split$train), rownames(split$test)))
     data.frame(rows, split = index, metric = names(value), value, row.names = NULL)
   }, splits, learner(splits), seq_along(splits))
   do.call(rbind, rows)

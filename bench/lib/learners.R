@@ -51,8 +51,9 @@ encode <- function(split, impute = TRUE, first_level = TRUE) {
 # Curves for a proportional-hazards score, from the baseline hazard of the training rows.
 hazard_prediction <- function(split, train_score, test_score) {
   centre <- mean(train_score)
-  score <- as.vector(train_score) - centre
-  baseline <- survfit(coxph(split$train$y ~ offset(score)), data.frame(score = 0), se.fit = FALSE)
+  train <- data.frame(y = split$train$y, score = as.vector(train_score) - centre)
+  fit <- coxph(y ~ offset(score), train, model = TRUE)
+  baseline <- survfit(fit, data.frame(score = 0), se.fit = FALSE)
   hazard <- c(0, baseline$cumhaz)[findInterval(split$times, baseline$time) + 1]
   risk <- as.vector(test_score) - centre
   list(risk = risk, survival = exp(-outer(exp(risk), hazard)))
@@ -79,7 +80,7 @@ linear_learner <- each_split(function(split) {
 
 ridge_learner <- each_split(function(split) {
   x <- encode(split)
-  fit <- glmnet::cv.glmnet(x$train, split$train$y, family = "cox", alpha = 0)
+  fit <- glmnet::cv.glmnet(x$train, split$train$y, family = "cox", alpha = 0, cox.ties = "efron")
   score <- function(x) predict(fit, x, s = "lambda.min")
   hazard_prediction(split, score(x$train), score(x$test))
 })

@@ -48,8 +48,8 @@ metrics <- list(
     c(
       harrell = concordance(y ~ risk, reverse = TRUE)$concordance,
       brier = integrated_brier(y, prediction$survival, split$times),
-      # A small fold can be ranked perfectly, which coxph warns of.
-      slope = unname(coef(suppressWarnings(coxph(y ~ risk))))
+      # A constant score has no slope. A small fold can be ranked perfectly, which coxph warns of.
+      slope = if (sd(risk) > 1e-8) unname(coef(suppressWarnings(coxph(y ~ risk)))) else NA
     )
   },
   curves = function(split, prediction) {

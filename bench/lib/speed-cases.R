@@ -22,11 +22,12 @@ python_arguments <- function(work, head) {
 
 time_survnet <- function(rows, columns, options = list(), by = c("matrix", "formula")) {
   calls <- list(
-    matrix = rlang::expr(survnet::survnet(x, y, !!!options)),
-    formula = rlang::expr(survnet::survnet(Surv(time, status) ~ ., data, !!!options))
+    matrix = quote(survnet::survnet(x, y)),
+    formula = quote(survnet::survnet(Surv(time, status) ~ ., data))
   )
   do.call(rbind, lapply(by, function(form) {
-    time_r(form, call("survival_data", rows, columns, form == "formula"), calls[[form]])
+    data <- call("survival_data", rows, columns, form == "formula")
+    time_r(form, data, rlang::call_modify(calls[[form]], !!!options))
   }))
 }
 
