@@ -62,6 +62,7 @@ net_control <- function(..., recipe = NULL, hidden = NULL, activation = NULL, al
 }
 
 neuralnet_algorithms <- c("rprop+", "rprop-", "sag", "slr", "backprop")
+algorithms <- c("adam", "sgd", "lbfgs", neuralnet_algorithms)
 activations <- c("relu", "leaky_relu", "logistic", "tanh", "selu", "silu")
 
 check_share <- function(value, arg) {
@@ -88,9 +89,7 @@ option_checks <- list(
   recipe = function(value, arg) one_of(value, c("auto", "plain"), arg),
   hidden = check_hidden,
   activation = function(value, arg) one_of(value, activations, arg),
-  algorithm = function(value, arg) {
-    one_of(value, c("adam", "sgd", "lbfgs", neuralnet_algorithms), arg)
-  },
+  algorithm = function(value, arg) one_of(value, algorithms, arg),
   learn_rate = positive_number,
   epochs = function(value, arg) whole_number(value, arg, least = 0),
   batch_size = function(value, arg) if (identical(value, Inf)) Inf else whole_number(value, arg),

@@ -1,0 +1,97 @@
+#' @importFrom generics tidy
+#' @export
+generics::tidy
+
+#' @importFrom generics glance
+#' @export
+generics::glance
+
+#' @importFrom generics augment
+#' @export
+generics::augment
+
+#' Tidy summaries of a fit
+#'
+#' The three verbs of the broom package. They need the tibble package.
+#'
+#' @param x A fit from [survnet()] or [mlp_fit()].
+#' @param data,newdata The rows to predict for, by either name. A fit does not keep its data.
+#' @param ... For `augment()`, arguments of `predict()` such as `type` and `times`.
+#' @return A tibble.
+#'
+#' * `tidy()` lays out [coef()]. A linear fit has `term` and `estimate`, and `outcome` if it has
+#'   several causes, classes or responses. A network has a row for each weight, with its `member`,
+#'   `layer`, the `term` it comes from and the `unit` it goes to. Layer 0 is the linear path from
+#'   the inputs straight to the outputs.
+#' * `glance()` has one row: `head`, `recipe`, `members`, `parameters` (in each member), `epochs`,
+#'   `stop_reason`, `logLik` (on the training rows; `NA` for the deephit head) and `nobs` (rows).
+#' * `augment()` adds the prediction to the data as `.fitted`, or as columns `.fitted_<name>` for
+#'   several classes, responses or times.
+#' @examplesIf requireNamespace("tibble", quietly = TRUE)
+#' fit <- survnet(Surv(time, status) ~ karno + age, veteran, hidden = 0)
+#' tidy(fit)
+#' glance(fit)
+#' augment(fit, veteran[1:3, c("karno", "age")], type = "survival", times = c(30, 90))
+#' @export
+tidy.net_fit <- function(x, ...) {
+  estimates <- stats::coef(x)
+  if (is.list(estimates)) {
+    members <- if (is.matrix(estimates[[1]])) list(estimates) else estimates
+    return(as_tidy(do.call(rbind, Map(tidy_member, members, seq_along(members)))))
+  }
+  if (!is.matrix(estimates)) {
+    return(as_tidy(list(term = as.character(names(estimates)), estimate = unname(estimates))))
+  }
+  # As in nnet::multinom, only these coefficients have a row for each outcome.
+  if (x$head == "softmax") estimates <- t(estimates)
+  long <- tidy_matrix(estimates)
+  outcome <- (colnames(estimates) %||% as.character(seq_len(ncol(estimates))))[long$unit]
+  as_tidy(list(outcome = outcome, term = long$term, estimate = long$estimate))
+}
+
+tidy_member <- function(layers, member) {
+  numbered <- function(weights, layer) cbind(member, layer, tidy_matrix(weights))
+  rows <- Map(numbered, layers, seq_along(layers))
+  path <- attr(layers, "linear_path")
+  if (length(path) > 0) rows <- c(rows, list(numbered(path, 0L)))
+  do.call(rbind, rows)
+}
+
+tidy_matrix <- function(weights) {
+  terms <- rownames(weights) %||% c("(Intercept)", paste("unit", seq_len(nrow(weights) - 1)))
+  data.frame(term = terms[row(weights)], unit = c(col(weights)), estimate = c(weights))
+}
+
+#' @rdname tidy.net_fit
+#' @export
+glance.net_fit <- function(x, ...) {
+  check_fit(x)
+  as_tidy(list(
+    head = x$head, recipe = x$control$recipe,
+    members = length(x$model$weights), parameters = length(x$model$weights[[1]]),
+    epochs = x$epochs, stop_reason = x$stop_reason,
+    logLik = if (x$head == "deephit") NA_real_ else as.numeric(stats::logLik(x)), nobs = x$n
+  ))
+}
+
+#' @rdname tidy.net_fit
+#' @export
+augment.net_fit <- function(x, data = NULL, newdata = data, ...) {
+  if (is.null(newdata)) refuse("A fit does not keep its rows, so give {.arg data}.", "argument")
+  predicted <- stats::predict(x, newdata, ...)
+  result <- as_tidy(as.data.frame(newdata))
+  if (NROW(predicted) != nrow(result)) {
+    refuse("{.fn augment} predicts for each row, so it cannot take {.arg id}.", "argument")
+  }
+  if (is.matrix(predicted)) {
+    result[paste0(".fitted_", colnames(predicted))] <- as.data.frame(unname(predicted))
+  } else {
+    result$.fitted <- predicted
+  }
+  result
+}
+
+as_tidy <- function(columns) {
+  rlang::check_installed("tibble")
+  tibble::as_tibble(columns)
+}
