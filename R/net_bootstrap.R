@@ -1,0 +1,126 @@
+#' Bootstrap intervals for each prediction
+#'
+#' Repeats the whole fit on resampled subjects, and gives percentile intervals for each row of
+#' `newdata`. The spread of an ensemble's members is no substitute: they all saw the same data.
+#'
+#' A subject drawn several times enters once with that multiple of its weight, so it is never on
+#' both sides of the split that stops training. With `id`, a subject's rows are drawn together.
+#'
+#' @inheritSection net_cv Parallel runs
+#' @param fit A fit from [survnet()], [mlp_fit()] or [net_tune()].
+#' @param data The data that `fit` was trained on.
+#' @param newdata The rows to predict.
+#' @param type,times,... As for the fit's `predict()` method, but for the types `"risk"` and
+#'   `"class"`. With `times`, the default type is `"survival"`, or `"cif"` for competing risks.
+#' @param resamples The number of bootstrap fits.
+#' @param weights,id Those of the fit, if they cannot be found again from its call.
+#' @inheritParams net_score
+#' @return A data frame with columns `row` (of `newdata`), `time` or `outcome` where a row has
+#'   several predictions, `estimate` (the prediction of `fit` itself), `lower` and `upper`.
+#'   `plot()` returns a ggplot.
+#' @examples
+#' set.seed(1)
+#' fit <- survnet(Surv(time, status) ~ karno + age, veteran, hidden = 0)
+#' patients <- data.frame(karno = c(40, 80), age = 60)
+#' intervals <- net_bootstrap(fit, veteran, patients, times = c(30, 90, 180), resamples = 50)
+#' intervals
+#' plot(intervals)
+#' @export
+net_bootstrap <- function(fit, data, newdata, type = NULL, times = NULL, ..., resamples = 200,
+                          y = NULL, weights = NULL, id = NULL, level = 0.95) {
+  check_level(level)
+  extras <- rlang::enquos(weights = weights, id = id)
+  procedure <- bootstrap_procedure(fit, data, y, extras, parent.frame())
+  if (inherits(fit, "net_tune")) fit <- attr(fit, "fit")
+  if (missing(newdata)) refuse("{.arg newdata} is needed: the rows to give intervals for.")
+  request <- list(newdata = check_rows(newdata, "newdata"), ...)
+  if (inherits(fit, "survnet")) {
+    curve <- if (is.null(fit$y$causes)) "survival" else "cif"
+    types <- c("lp", "survival", "cumhaz", "cif", "rmst", "quantile")
+    request$type <- one_of(type %||% if (is.null(times)) "lp" else curve, types, "type")
+    if (is.null(times) && !request$type %in% c("lp", "quantile")) {
+      refuse("{.arg times} is needed for {.code type = \"{request$type}\"}.")
+    }
+  } else {
+    request$type <- one_of(type %||% "response", c("response", "prob"), "type")
+  }
+  request$times <- times
+  estimate <- as.matrix(bootstrap_prediction(fit, request))
+
+  shared <- list(request = request)
+  if (request$type == "lp" && fit$head == "cox") {
+    shared$anchor <- list(data = procedure$data, mean = mean_lp(fit, procedure$data, request))
+  }
+  limits <- bootstrap_limits(
+    procedure, bootstrap_prediction, shared, resamples, level, length(estimate)
+  )
+  table <- data.frame(row = as.vector(row(estimate)))
+  column <- as.vector(col(estimate))
+  if (!is.null(times)) {
+    table$time <- times[column]
+  } else if (ncol(estimate) > 1) {
+    table$outcome <- (colnames(estimate) %||% seq_len(ncol(estimate)))[column]
+  }
+  table <- data.frame(table, estimate = as.vector(estimate), limits)
+  verb_result(
+    table[order(table$row), ], "net_bootstrap",
+    paste0("Predicted ", request$type, ", with ", attr(limits, "description")),
+    type = request$type, failures = attr(limits, "failures")
+  )
+}
+
+bootstrap_procedure <- function(fit, data, y, extras, caller) {
+  if (!inherits(fit, c("net_fit", "net_tune"))) {
+    refuse_value("fit", "from survnet() or mlp_fit() to be bootstrapped", fit)
+  }
+  procedure <- as_procedure(fit, data, y, extras, list(), caller)
+  trained <- attr(fit, "fit") %||% fit
+  rows <- trained$n + sum(trained$dropped[names(trained$dropped) != "outside the subset"])
+  if (nrow(procedure$data) != rows) {
+    caution("The fit was given {rows} rows, not {nrow(procedure$data)}: use its training data.")
+  }
+  procedure
+}
+
+# Cox scores have no origin of their own, so each refit is moved to the mean of the first fit.
+bootstrap_prediction <- function(fit, request, anchor = NULL) {
+  prediction <- do.call(stats::predict, c(list(fit), request))
+  if (is.null(anchor)) prediction else prediction - mean_lp(fit, anchor$data, request) + anchor$mean
+}
+
+mean_lp <- function(fit, data, request) {
+  request$newdata <- data
+  mean(bootstrap_prediction(fit, request), na.rm = TRUE)
+}
+
+# Percentile limits for each of the `size` numbers in `statistic(fit, <arguments>)`.
+bootstrap_limits <- function(procedure, statistic, arguments, resamples, level, size) {
+  resamples <- whole_number(resamples, "resamples", 2, 1e5)
+  tasks <- stats::setNames(vector("list", resamples), paste("resample", seq_len(resamples)))
+  shared <- list(procedure = procedure, statistic = statistic, arguments = arguments, size = size)
+  results <- run_tasks(tasks, bootstrap_draw, shared, "Resamples")
+  draws <- do.call(cbind, results)
+  limits <- apply(draws, 1, function(values) {
+    # A survival quantile that a curve never reaches lies above all the others.
+    if (identical(arguments$request$type, "quantile")) values[is.na(values)] <- Inf
+    stats::quantile(values, (1 + c(-1, 1) * level) / 2, na.rm = TRUE, names = FALSE, type = 6)
+  })
+  limits[!is.finite(limits)] <- NA
+  structure(
+    data.frame(lower = limits[1, ], upper = limits[2, ]),
+    description = paste(percent(level), "intervals from", ncol(draws), "bootstrap fits"),
+    failures = attr(results, "failures")
+  )
+}
+
+bootstrap_draw <- function(procedure, statistic, arguments, size) {
+  subjects <- procedure$id %||% seq_len(nrow(procedure$data))
+  subjects <- match(subjects, unique(subjects))
+  count <- max(subjects)
+  copies <- tabulate(sample.int(count, replace = TRUE), count)[subjects]
+  procedure$weights <- copies * (procedure$weights %||% 1)
+  fit <- refit(procedure_rows(procedure, which(copies > 0)))
+  values <- without_extrapolation_warning(do.call(statistic, c(list(fit), arguments)))
+  if (length(values) != size) refuse("This resample lacks one of the classes.", "fit")
+  as.vector(values)
+}

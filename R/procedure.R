@@ -1,0 +1,137 @@
+# A procedure is all that is needed to make a model again on other rows:
+#   formula (NULL for x and y), options, search (a tuning to repeat, or NULL)
+#   data, y, weights, id, group    aligned by row, after `subset`
+#   model                          the outcome's kind, levels and causes, as in as_scorable()
+#   written                        the user's expressions for data, weights, id and subset
+
+# `extras` holds quosures of data, weights, id, subset and group. `caller` is where a fit's own
+# expressions for them are looked up after the data.
+as_procedure <- function(object, data, y, extras, options, caller) {
+  search <- if (inherits(object, "net_tune")) attr(object, "search")
+  if (!is.null(search)) object <- attr(object, "fit")
+  if (length(dim(object)) == 2 && !inherits(object, "net_table")) {
+    y <- y %||% if (!missing(data)) data
+    data <- object
+  } else if (!inherits(object, c("net_fit", "formula"))) {
+    refuse_value("object", "a formula, predictors, or a fit from survnet() or mlp_fit()", object)
+  }
+  data <- check_rows(data, "data")
+  options <- flat_options(options)
+  extras <- Filter(Negate(rlang::quo_is_null), extras)
+  if (inherits(object, "net_fit")) {
+    options <- override(fit_options(object), options)
+    inherited <- as.list(object$call)[intersect(c("weights", "id", "subset"), names(object$call))]
+    extras <- override(lapply(inherited, rlang::new_quosure, caller), extras)
+  }
+  extra <- function(name) extras[[name]] %||% rlang::quo(NULL)
+  aligned <- list(
+    weights = row_weights(extra("weights"), data), id = row_labels(extra("id"), data, "id"),
+    group = row_labels(extra("group"), data, "group")
+  )
+  read <- read_procedure(object, data, y, extras[names(extras) != "subset"])
+  if (NROW(read$y) != nrow(data)) {
+    refuse("{.arg y} has {NROW(read$y)} rows, but the data has {nrow(data)}.")
+  }
+  subset <- row_values(extra("subset"), data, "subset")
+  rows <- subset_rows(subset, nrow(data), rownames(data)) %||% seq_len(nrow(data))
+  aligned <- lapply(c(read[c("data", "y")], aligned), take_rows, rows)
+  c(aligned, read[c("formula", "model")], list(
+    options = options, search = search, rows = rows, given_rows = nrow(data),
+    written = lapply(extras[names(extras) != "group"], rlang::quo_get_expr)
+  ))
+}
+
+override <- function(values, changes) c(values[setdiff(names(values), names(changes))], changes)
+
+flat_options <- function(options) {
+  gather_options(options[rlang::names2(options) != "control"], options[["control"]], refit_checks())
+}
+
+# Everything that a fitter takes besides its data.
+refit_checks <- function() {
+  c(option_checks, neuralnet_checks, list(
+    head = function(value, arg) one_of(value, heads_that_fit("survival"), arg),
+    ties = function(value, arg) value, na.action = function(value, arg) value
+  ))
+}
+
+fit_options <- function(fit) {
+  check_fit(fit)
+  if (any(c("strata", "offset") %in% names(fit$call))) {
+    refuse("To be fitted again, a model with {.arg strata} or {.arg offset} needs a formula.")
+  }
+  options <- fit$options
+  if (inherits(fit, "survnet")) options <- override(options, fit[c("head", "ties")])
+  options$na.action <- fit$call[["na.action"]]
+  options
+}
+
+# The formula, the columns that it uses, the raw outcome and its kind.
+read_procedure <- function(object, data, y, extras) {
+  if (inherits(object, "formula")) {
+    # `.` must not sweep in the columns that hold weights, subjects or centres.
+    named <- unlist(lapply(extras[names(extras) != "data"], function(quosure) {
+      expression <- rlang::quo_get_expr(quosure)
+      if (rlang::is_string(expression)) expression else all.vars(expression)
+    }))
+    data <- data[, !colnames(data) %in% setdiff(named, all.vars(object)), drop = FALSE]
+    object <- suppressWarnings(read_formula(object, data, list(), NULL, "indicators", any_outcome))
+  }
+  blueprint <- if (rlang::is_bare_list(object) || inherits(object, "net_fit")) object$blueprint
+  formula <- blueprint$formula
+  if (!is.null(formula)) {
+    data <- formula_columns(blueprint, as.data.frame(data))
+    y <- read_response(blueprint, data)
+  } else if (is.null(y)) {
+    refuse("A model made from {.arg x} and {.arg y} needs {.arg y} here too.")
+  }
+  outcome <- if (is.null(blueprint)) any_outcome(y, "y") else object$y
+  model <- list(kind = outcome$kind %||% "survival")
+  model[c("levels", "causes")] <- list(outcome$levels, outcome$causes)
+  list(formula = formula, data = data, y = y, model = model)
+}
+
+any_outcome <- function(y, name) {
+  if (survival::is.Surv(y)) survival_outcome(y, name) else mlp_outcome(stats::na.omit(y), name)
+}
+
+formula_columns <- function(blueprint, data) {
+  # A vector in the workspace would keep its order while the rows around it are resampled.
+  absent <- setdiff(c(blueprint$variables, blueprint$response$variables), names(data))
+  if (length(absent) > 0) refuse_absent(absent, data, "data")
+  data[intersect(names(data), c(blueprint$variables, all.vars(blueprint$formula)))]
+}
+
+procedure_rows <- function(procedure, rows) {
+  aligned <- c("data", "y", "weights", "id", "group")
+  procedure[aligned] <- lapply(procedure[aligned], take_rows, rows)
+  procedure
+}
+
+procedure_observed <- function(procedure) {
+  observed_rows(procedure$model, procedure$data, procedure$y, procedure$weights, procedure$id)
+}
+
+# Repeats the whole procedure, tuning included, on its rows.
+refit <- function(procedure, changes = list(verbose = FALSE)) {
+  if (!is.null(procedure$search)) {
+    procedure <- tuned_procedure(procedure, race_candidates(procedure))
+  }
+  fitter <- if (procedure$model$kind == "survival") survnet else mlp_fit
+  options <- override(procedure$options, changes)
+  if (!is.null(options[["threads"]])) options$threads <- min(options$threads, default_threads())
+  inputs <- if (is.null(procedure$formula)) {
+    list(procedure$data, procedure$y)
+  } else {
+    list(procedure$formula, data = procedure$data)
+  }
+  extras <- Filter(Negate(is.null), procedure[c("weights", "id")])
+  do.call(fitter, c(inputs, extras, options))
+}
+
+# A resampled fit's follow-up may end a little before a time of interest; that is no news.
+without_extrapolation_warning <- function(code) {
+  withCallingHandlers(code, survnet_warning_extrapolation = function(warning) {
+    invokeRestart("muffleWarning")
+  })
+}

@@ -1,0 +1,119 @@
+# Measures for classes and means. `forecast$means` and `observed$values` have a column for each
+# response or class, and a metric is the mean over those columns.
+
+class_metrics <- function(kind) {
+  metrics <- list(
+    log_loss = over_columns(function(risk, case, weights) {
+      weighted_measure(log_penalty(ifelse(case == 1, risk, 1 - risk)), weights)
+    }),
+    accuracy = over_columns(function(risk, case, weights) {
+      weighted_measure((risk > 0.5) == case, weights)
+    }),
+    auc = over_columns(auc_measure),
+    brier = over_columns(function(risk, case, weights) weighted_measure((case - risk)^2, weights)),
+    oe_ratio = over_columns(function(risk, case, weights) {
+      ratio_measure(weighted_measure(case, weights), weighted_measure(risk, weights))
+    }),
+    slope = over_columns(function(risk, case, weights) slope_measure(risk, case, weights, "logit"))
+  )
+  if (kind == "multiclass") {
+    metrics$log_loss <- function(forecast, observed, setting) {
+      given_to_truth <- rowSums(forecast$means * observed$values)
+      list(weighted_measure(log_penalty(given_to_truth), observed$weights))
+    }
+    metrics$accuracy <- function(forecast, observed, setting) {
+      right <- max.col(forecast$means, "first") == max.col(observed$values, "first")
+      list(weighted_measure(right, observed$weights))
+    }
+  }
+  if (kind == "binary") metrics else metrics[c("log_loss", "accuracy", "auc")]
+}
+
+mean_metrics <- function() {
+  list(
+    rmse = over_columns(function(mean, value, weights) {
+      squared <- weighted_measure((value - mean)^2, weights)
+      root <- sqrt(squared$estimate)
+      list(estimate = root, influence = squared$influence / if (root > 0) 2 * root else 1)
+    }),
+    r_squared = over_columns(function(mean, value, weights) {
+      unexplained <- ratio_measure(
+        weighted_measure((value - mean)^2, weights),
+        weighted_measure((value - stats::weighted.mean(value, weights))^2, weights)
+      )
+      list(estimate = 1 - unexplained$estimate, influence = -unexplained$influence)
+    })
+  )
+}
+
+over_columns <- function(measure) {
+  function(forecast, observed, setting) {
+    list(mean_measure(lapply(seq_len(ncol(observed$values)), function(column) {
+      measure(forecast$means[, column], observed$values[, column], observed$weights)
+    })))
+  }
+}
+
+# The mean of those that exist: a class that the rows lack has no AUC.
+mean_measure <- function(measures) {
+  known <- Filter(function(one) is.finite(one$estimate), measures)
+  if (length(known) == 0) list(estimate = NA_real_) else combine_measures(known, 1 / length(known))
+}
+
+combine_measures <- function(measures, shares) {
+  total <- function(field) {
+    Reduce(`+`, Map(function(one, share) share * one[[field]], measures, shares))
+  }
+  list(estimate = total("estimate"), influence = total("influence"))
+}
+
+ratio_measure <- function(above, below) {
+  ratio <- above$estimate / below$estimate
+  list(estimate = ratio, influence = (above$influence - ratio * below$influence) / below$estimate)
+}
+
+# Probabilities are kept this far from 0 and 1 before a logarithm is taken.
+least_probability <- 1e-15
+
+log_penalty <- function(probability) -log(pmax(probability, least_probability))
+
+# The chance that a case has a higher risk than a control, ties counting half, from one sort.
+auc_measure <- function(risk, case, weights) {
+  order <- order(risk)
+  risk <- risk[order]
+  cases <- (weights * case)[order]
+  controls <- weights[order] - cases
+  if (sum(cases) == 0 || sum(controls) == 0) {
+    return(list(estimate = NA_real_))
+  }
+  cases <- cases / sum(cases)
+  controls <- controls / sum(controls)
+  before_ties <- findInterval(risk, risk, left.open = TRUE) + 1
+  after_ties <- findInterval(risk, risk) + 1
+  share_below <- function(shares) {
+    running <- c(0, cumsum(shares))
+    (running[before_ties] + running[after_ties]) / 2
+  }
+  beaten <- share_below(controls)
+  estimate <- sum(cases * beaten)
+  influence <- numeric(length(risk))
+  influence[order] <- cases * (beaten - estimate) + controls * (1 - share_below(cases) - estimate)
+  list(estimate = estimate, influence = influence)
+}
+
+# The coefficient of the outcome regressed on its predicted risk, both on the scale of `link`.
+slope_measure <- function(risk, case, weights, link) {
+  family <- stats::quasibinomial(link)
+  x <- cbind(1, family$linkfun(pmin(pmax(risk, least_probability), 1 - least_probability)))
+  if (length(unique(case[weights > 0])) < 2) {
+    return(list(estimate = NA_real_))
+  }
+  weights <- weights / mean(weights)
+  fit <- suppressWarnings(stats::glm.fit(x, as.double(case), weights, family = family))
+  if (fit$rank < 2 || !fit$converged) {
+    return(list(estimate = NA_real_))
+  }
+  bread <- chol2inv(qr.R(fit$qr))
+  influence <- fit$weights * fit$residuals * as.vector(x %*% bread[, 2])
+  list(estimate = fit$coefficients[[2]], influence = influence)
+}

@@ -1,0 +1,74 @@
+# Arguments that the verbs around a fit share.
+
+check_level <- function(level) {
+  numbers_where(level, "level", "a number between 0 and 1", function(x) x > 0 & x < 1)
+}
+
+some_of <- function(values, choices, arg) {
+  if (!is.character(values) || length(values) == 0) refuse_value(arg, "one or more names", values)
+  unknown <- setdiff(values, choices)
+  if (length(unknown) > 0) one_of(unknown[1], utils::head(choices, 50), arg)
+  unique(values)
+}
+
+check_horizons <- function(times) {
+  expected <- "finite numbers above 0"
+  sort(unique(numbers_where(times, "times", expected, function(x) x > 0 & x < Inf, size = NULL)))
+}
+
+check_rows <- function(data, name) {
+  if (missing(data) || is.null(data)) {
+    refuse("{.arg {name}} is needed: a fit does not keep its rows.")
+  }
+  data <- as_predictors(data, name)
+  if (nrow(data) == 0) refuse("{.arg {name}} has no rows.")
+  if (is.data.frame(data)) as.data.frame(data) else data
+}
+
+# Evaluates an argument such as `weights = w` in the data. A column's name in quotes works too.
+row_values <- function(quosure, data, name) {
+  if (rlang::quo_is_null(quosure)) {
+    return(NULL)
+  }
+  columns <- if (is.data.frame(data)) as_table(data, "data")$columns
+  values <- evaluate_extras(stats::setNames(list(quosure), name), columns)[[name]]
+  if (rlang::is_string(values) && values %in% names(columns)) columns[[values]] else values
+}
+
+row_weights <- function(quosure, data) {
+  weights <- row_values(quosure, data, "weights")
+  if (!is.null(weights)) {
+    weights <- read_weights(weights, nrow(data))
+    check_weights(weights)
+  }
+  weights
+}
+
+row_labels <- function(quosure, data, name) {
+  labels <- row_values(quosure, data, name)
+  if (is.null(labels)) {
+    return(NULL)
+  }
+  if (!is.atomic(labels) || length(labels) != nrow(data)) {
+    refuse("{.arg {name}} must have one value for each of {nrow(data)} rows, not {length(labels)}.")
+  }
+  if (anyNA(labels)) refuse("{.arg {name}} is missing in row {which(is.na(labels))[1]}.")
+  match(labels, unique(labels))
+}
+
+# Where each named variable is in the data. Columns without the fit's names are taken in order.
+variable_positions <- function(variables, model, data) {
+  variables <- some_of(variables %||% model$variables, model$variables, "variables")
+  names <- if (is.data.frame(data)) names(data) else matrix_names(data)
+  positions <- match(variables, if (any(model$variables %in% names)) names else model$variables)
+  stats::setNames(positions, variables)
+}
+
+column_of <- function(data, position) {
+  if (is.data.frame(data)) data[[position]] else data[, position]
+}
+
+with_column <- function(data, position, values) {
+  if (is.data.frame(data)) data[[position]] <- values else data[, position] <- values
+  data
+}

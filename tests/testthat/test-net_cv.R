@@ -1,0 +1,115 @@
+formula <- Surv(time, status) ~ x + z
+
+test_that("each fold scores what a fit on the other rows predicts, beside coxph", {
+  data <- simulated_cohort(150)
+  data$w <- rep(1:3, 50)
+  folds <- rep(c("a", "b", "c"), each = 50)
+  cv <- net_cv(formula, data, head = "weibull", hidden = 0, weights = w, folds = folds, times = 0.5)
+  train <- data[folds != "b", ]
+  fits <- list(
+    network = survnet(formula, train, head = "weibull", hidden = 0, weights = w),
+    linear = coxph(formula, train, weights = w)
+  )
+  by_hand <- net_score(fits, data[folds == "b", ], 0.5, weights = w)
+  scores <- attr(cv, "scores")
+  expect_equal(scores$estimate[scores$fold == "fold 2"], by_hand$estimate, tolerance = 1e-5)
+
+  brier <- scores[scores$metric == "brier", ]
+  paired <- brier$estimate[brier$model == "network"] - brier$estimate[brier$model == "linear"]
+  margin <- qt(0.975, 2) * sd(paired) * sqrt(1 / 3 + 1 / 2)
+  difference <- cv[cv$model == "difference" & cv$metric == "brier", ]
+  expect_equal(c(difference$lower, difference$upper), mean(paired) + c(-1, 1) * margin)
+})
+
+test_that("a fit, its formula, and its x and y give the same cross-validation", {
+  data <- simulated_cohort(120)
+  data$w <- rep(1:2, 60)
+  y <- Surv(data$time, data$status)
+  run <- function(...) withr::with_seed(1, net_cv(..., folds = 3, metrics = "harrell"))$estimate
+  by_formula <- run(formula, data, weights = w, subset = x > -1, !!!quick)
+  fit <- survnet(formula, data, weights = w, subset = x > -1, control = do.call(net_control, quick))
+  expect_equal(run(fit, data), by_formula)
+  kept <- data$x > -1
+  x <- as.matrix(data[kept, c("x", "z")])
+  w <- data$w[kept]
+  expect_equal(run(x, y[kept], weights = w, !!!quick), by_formula)
+  fit <- survnet(x, y[kept], weights = w, control = do.call(net_control, quick))
+  expect_equal(run(fit, x, y = y[kept]), by_formula)
+})
+
+test_that("a network beats the linear model where the hazard is curved", {
+  data <- simulated_cohort(600)
+  data$x <- sqrt(data$x - min(data$x)) * sign(data$noise)
+  cv <- withr::with_seed(1, net_cv(formula, data, metrics = "harrell", threads = 1))
+  expect_gt(cv$lower[cv$model == "difference"], 0)
+})
+
+test_that("folds keep subjects and centres whole and spread the events", {
+  withr::local_seed(1)
+  fit <- survnet(Surv(start, stop, event) ~ age + transplant, heart, id = id, hidden = 0)
+  folds <- attr(net_cv(fit, heart, repeats = 2), "assignment")
+  expect_equal(folds, folds[match(heart$id, heart$id), ])
+  expect_equal(as.vector(tapply(heart$event, folds[, 1], sum)), rep(15, 5))
+  expect_false(identical(folds[, 1], folds[, 2]))
+  expect_error(net_cv(fit, heart, folds = rep(1:2, 86)), "id", class = "survnet_error")
+
+  data <- simulated_cohort(120)[c("time", "status", "x", "site")]
+  expect_no_warning(cv <- net_cv(Surv(time, status) ~ ., data, group = site, hidden = 0))
+  expect_equal(sum(table(data$site, attr(cv, "assignment")) > 0), 3)
+})
+
+test_that("rows with missing predictors are scored by both models or by neither", {
+  withr::local_seed(1)
+  data <- simulated_cohort(120)
+  data$x[1:30] <- NA
+  plain <- net_cv(formula, data, hidden = 0, folds = 3)
+  expect_equal(plain$estimate[plain$model == "difference"], rep(0, nrow(plain) / 3))
+  folds <- rep(1:2, 60)
+  scores <- attr(net_cv(formula, data, folds = folds, metrics = "harrell", !!!quick), "scores")
+  data$x[1:30] <- quantile(data$x[folds == 2], 0.5, na.rm = TRUE, type = 1)
+  filled <- concordance(coxph(formula, data[folds == 2, ]), newdata = data[folds == 1, ])
+  expect_equal(scores$estimate[2], filled$concordance)
+})
+
+test_that("a fold with short follow-up adds nothing at later times", {
+  data <- simulated_cohort(150)
+  early <- data$site == "a"
+  data$status[early & data$time > 0.5] <- 0
+  data$time[early] <- pmin(data$time[early], 0.5)
+  expect_no_warning(cv <- net_cv(formula, data, group = site, hidden = 0, times = c(0.2, 0.4, 1)))
+  network <- cv[cv$model == "network", ]
+  expect_equal(metric_of(network, "brier", "folds"), c(3, 3, 2))
+  expect_false(anyNA(cv$estimate))
+})
+
+test_that("classes and means cross-validate, also when a fold lacks a class", {
+  withr::local_seed(1)
+  rare <- iris[1:101, ]
+  cv <- suppressWarnings(net_cv(Species ~ Sepal.Length, rare, hidden = 0, folds = 3))
+  expect_equal(cv$folds, rep(3, 9))
+  expect_gt(metric_of(cv, "accuracy")[1], 0.8)
+  expect_lt(metric_of(net_cv(mpg ~ wt, mtcars, hidden = 0), "rmse")[1], sd(mtcars$mpg) / 1.5)
+})
+
+test_that("a failed fold is reported and loses none of the others", {
+  data <- simulated_cohort(90)
+  data$status[data$site != "a"] <- 0
+  warnings <- capture_warnings(cv <- net_cv(formula, data, group = site, hidden = 0, times = 0.5))
+  expect_match(warnings, "1 of 3 fits failed", all = FALSE)
+  expect_match(attr(cv, "failures")$message, "event")
+  expect_equal(metric_of(cv, "brier", "folds"), c(2, 2, 2))
+})
+
+test_that("bad input is refused before any fit", {
+  data <- simulated_cohort(60)
+  outside <- data$x
+  refused <- function(code, name) expect_error(code, name, class = "survnet_error")
+  refused(net_cv(formula), "data")
+  refused(net_cv(formula, data, hiden = 3), "hidden")
+  refused(net_cv(formula, data, folds = 1), "folds")
+  refused(net_cv(formula, data, folds = 1:3), "folds")
+  refused(net_cv(formula, data, group = rep(1, 60)), "groups")
+  refused(net_cv(Surv(time, status) ~ outside, data), "outside")
+  refused(net_cv(coxph(formula, data), data), "coxph")
+  refused(net_cv(formula, data, head = "none"), "none")
+})
