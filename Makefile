@@ -71,7 +71,7 @@ site: setup-check install
 
 bench: install
 	bench/setup.sh
-	Rscript bench/speed.R
+	Rscript bench/speed.R $(DATA)
 
 bench-accuracy: install
 	bench/setup.sh
