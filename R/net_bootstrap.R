@@ -31,7 +31,7 @@ net_bootstrap <- function(fit, data, newdata, type = NULL, times = NULL, ..., re
   check_level(level)
   extras <- rlang::enquos(weights = weights, id = id)
   procedure <- bootstrap_procedure(fit, data, y, extras, parent.frame())
-  if (inherits(fit, "net_tune")) fit <- attr(fit, "fit")
+  fit <- best_fit(fit)
   if (missing(newdata)) refuse("{.arg newdata} is needed: the rows to give intervals for.")
   request <- list(newdata = check_rows(newdata, "newdata"), ...)
   if (inherits(fit, "survnet")) {
@@ -74,7 +74,7 @@ bootstrap_procedure <- function(fit, data, y, extras, caller) {
     refuse_value("fit", "from survnet() or mlp_fit() to be bootstrapped", fit)
   }
   procedure <- as_procedure(fit, data, y, extras, list(), caller)
-  trained <- attr(fit, "fit") %||% fit
+  trained <- best_fit(fit)
   rows <- trained$n + sum(trained$dropped[names(trained$dropped) != "outside the subset"])
   if (nrow(procedure$data) != rows) {
     caution("The fit was given {rows} rows, not {nrow(procedure$data)}: use its training data.")

@@ -9,6 +9,7 @@
 #' the network keeps rows with missing predictors, the linear model gets them too, filled in with
 #' the training fold's median or commonest value. Both are always scored on the same rows.
 #'
+#' Each fold is scored on its own, so it should hold a few dozen rows at least.
 #' Folds share training rows, so their scores are not independent. The intervals allow for that with
 #' the corrected resampled t statistic of Nadeau and Bengio (2003). They are approximate, and
 #' `repeats` narrows them. A fold whose follow-up ends before a time adds nothing at that time.
@@ -50,7 +51,7 @@
 #' cv
 #' plot(cv)
 #' @export
-net_cv <- function(object, data, ..., y = NULL, folds = 5, repeats = 1, group = NULL, tune = NULL,
+net_cv <- function(object, data, y = NULL, ..., folds = 5, repeats = 1, group = NULL, tune = NULL,
                    times = NULL, cause = NULL, metrics = NULL, weights = NULL, id = NULL,
                    subset = NULL, level = 0.95) {
   extras <- rlang::enquos(weights = weights, id = id, subset = subset, group = group)
@@ -147,7 +148,10 @@ summarise_folds <- function(scores, folds, setting) {
   }))
   unscored <- unique(table$metric[table$model == "network" & table$folds == 0])
   if (length(unscored) > 0) {
-    caution("Some {.val {unscored}} scores are missing: no fold has the events or follow-up.")
+    caution(
+      "Some {.val {unscored}} scores are missing: no fold has the rows, events or follow-up.",
+      "follow_up"
+    )
   }
   table
 }

@@ -24,11 +24,12 @@
 #'   the median. `"contrast"` compares the upper quartile with the lower. For a factor, or a number
 #'   with at most five values, both compare each value with the first.
 #' @param at A named list of values to use instead, such as `list(age = c(50, 70))`. The first is
-#'   the reference. Its names are the default `variables`.
+#'   the reference. Its names count among `variables`.
 #' @param times Times at which to compare risks.
 #' @param resamples The number of bootstrap fits for intervals, as in [net_bootstrap()]. The default
 #'   gives no intervals.
-#' @param weights Case weights for the average: a column of the data or a vector.
+#' @param weights Case weights for the average: a column of the data or a vector. Bootstrap fits use
+#'   them too if `fit` was weighted.
 #' @inheritParams net_importance
 #' @return A data frame with columns `variable`, `level` (the value as text), `value` (as a number,
 #'   if it is one), `reference`, `time` or `outcome` where they apply, `average`, `estimate`,
@@ -52,7 +53,7 @@ net_effects <- function(fit, data, variables = NULL, type = "curve", at = NULL, 
   }
   if (length(at) > 0) some_of(names(at), model$variables, "at")
   scale <- effect_scale(model, times, cause)
-  variables <- variables %||% names(at) %||%
+  variables <- c(variables, names(at)) %||%
     setdiff(model$variables, if (scale$name == "hazard ratio") model$only_strata)
   extras <- rlang::enquos(weights = weights, id = id)
   # Predicting the data as it is reports its faults once, and not for every value tried.
@@ -70,6 +71,7 @@ net_effects <- function(fit, data, variables = NULL, type = "curve", at = NULL, 
   table <- effect_labels(grids, scale, columns, nrow(effects))
   limits <- data.frame(lower = NA_real_, upper = NA_real_)
   if (whole_number(resamples, "resamples", 0, 1e5) > 0) {
+    if (is.null(best_fit(fit)$weights)) extras$weights <- NULL
     procedure <- bootstrap_procedure(fit, data, y, extras, parent.frame())
     limits <- bootstrap_limits(
       procedure, refitted_effects, list(question = question), resamples, level, nrow(effects)

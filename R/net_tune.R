@@ -60,7 +60,9 @@ net_tune <- function(object, data,
 }
 
 #' @export
-predict.net_tune <- function(object, ...) stats::predict(attr(object, "fit"), ...)
+predict.net_tune <- function(object, ...) stats::predict(best_fit(object), ...)
+
+best_fit <- function(object) if (inherits(object, "net_tune")) attr(object, "fit") else object
 
 # A list of option lists, each named by its own description.
 grid_candidates <- function(grid) {

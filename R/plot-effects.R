@@ -29,16 +29,16 @@ plot_effect_curves <- function(table, no_effect) {
   beyond <- ceiling(2 * max(0, abs(table$value[smooth]))) + 10
   table$x <- table$value
   table$x[!smooth] <- beyond + as.integer(in_order(paste(table$variable, table$level)[!smooth]))
-  table$band <- table$series %||% 1
   steps <- table[!smooth, ]
   places <- unique(steps[c("x", "level", "variable")])
   crowded <- any(tapply(nchar(places$level) + 2, places$variable, sum) > 24, na.rm = TRUE)
   intervals <- !all(is.na(table$lower))
+  fill <- if (!is.null(table$series)) ggplot2::aes(fill = .data$series)
   dodge <- ggplot2::position_dodge(0.4)
   plain_plot(table, ggplot2::aes(.data$x, .data$estimate)) +
     colour_by(table, "series") +
     ggplot2::geom_hline(yintercept = no_effect, colour = "grey60") +
-    (if (intervals) interval_band(ggplot2::aes(group = .data$band), table[smooth, ])) +
+    (if (intervals) interval_band(fill, table[smooth, ])) +
     ggplot2::geom_line(data = table[smooth, ]) +
     ggplot2::geom_linerange(
       ggplot2::aes(ymin = .data$lower, ymax = .data$upper), steps[!is.na(steps$lower), ],

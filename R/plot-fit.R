@@ -4,7 +4,8 @@
 #' @param type What to draw:
 #'   * `"network"`, the default: the layers and their weights. A wide layer shows the units with
 #'     the strongest weights and counts the rest.
-#'   * `"history"`: the loss in each epoch, on the training rows and any held out.
+#'   * `"history"`: the loss in each epoch, on the training rows and any held out. A dashed line
+#'     marks the epoch that the fit's weights come from.
 #'   * `"survival"`, `"cif"` or `"cumhaz"`: a curve for each row of `newdata`. With `newdata` the
 #'     default is `"survival"`, or `"cif"` for competing risks.
 #' @param newdata The rows to draw curves for. Their row names label the curves.
@@ -50,7 +51,9 @@ prediction_titles <- c(
 plain_plot <- function(data, mapping) {
   ggplot2::ggplot(data, mapping) +
     ggplot2::theme_bw() +
-    ggplot2::theme(panel.grid.minor = ggplot2::element_blank())
+    ggplot2::theme(
+      panel.grid.minor = ggplot2::element_blank(), panel.spacing.x = ggplot2::unit(1, "lines")
+    )
 }
 
 # A factor that keeps the order of the values in legends and panels.
@@ -62,19 +65,23 @@ plot_history <- function(fit) {
   losses <- stack_frames(lapply(history[c("training", "validation")], function(loss) {
     data.frame(epoch = history$epoch, loss = loss)[!is.na(loss), ]
   }), "rows")
-  plain_plot(losses, ggplot2::aes(.data$epoch, .data$loss, colour = .data$rows)) +
+  # Separate scales, since a Cox loss grows with the number of rows that it compares at once.
+  plain_plot(losses, ggplot2::aes(.data$epoch, .data$loss)) +
+    ggplot2::geom_vline(xintercept = fit$epochs, colour = "grey60", linetype = "dashed") +
     (if (nrow(history) > 1) ggplot2::geom_line() else ggplot2::geom_point()) +
-    ggplot2::labs(x = "Epoch", y = "Loss", colour = NULL)
+    ggplot2::facet_wrap("rows", scales = "free_y") +
+    ggplot2::labs(x = "Epoch", y = "Loss")
 }
 
-plot_curves <- function(fit, type, newdata, times, cause, ...) {
-  times <- times %||% curve_times(fit, max(0, list(...)[["given"]]))
+plot_curves <- function(fit, type, newdata, times, cause, given = NULL, ...) {
+  if (!is.null(given)) numbers_where(given, "given", "times of 0 or more", is_time, size = NULL)
+  times <- times %||% curve_times(fit, max(0, given))
   causes <- list(NULL)
   if (type != "survival" && !is.null(fit$y$causes)) {
     causes <- lapply(cause %||% fit$y$causes, chosen_cause, fit$y$causes)
   }
   curves <- stack_frames(lapply(causes, function(cause) {
-    values <- stats::predict(fit, newdata, type = type, times = times, cause = cause, ...)
+    values <- stats::predict(fit, newdata, type, times, cause, given = given, ...)
     # With `id`, several rows make one subject's curve.
     labels <- rownames(values) %||% if (nrow(values) == nrow(newdata)) rownames(newdata)
     labels <- make.unique(as.character(labels %||% seq_len(nrow(values))))

@@ -1,6 +1,9 @@
 # The diagram of a network. Columns of nodes are numbered from the inputs; `layers[[k]]` joins
 # column k to column k + 1, and has the biases in its first row.
 
+# More lines than this between two columns cannot be told apart.
+most_edges <- 48
+
 plot_network <- function(fit, member, max_units) {
   members <- length(fit$model$weights)
   member <- whole_number(member, "member", most = members)
@@ -19,7 +22,10 @@ plot_network <- function(fit, member, max_units) {
   notes <- c(
     if (members > 1) paste0("Member ", member, " of ", members, "."),
     "Stronger lines are larger weights within their layer.",
-    if (!is.null(attr(layers, "linear_path"))) "\nThe linear path to the outputs is not drawn."
+    if (any(lengths(drawn)[-1] * lengths(drawn)[-last] > most_edges)) {
+      paste("Only the", most_edges, "largest of a layer are drawn.")
+    },
+    if (!is.null(attr(layers, "linear_path"))) "The linear path to the outputs is not drawn."
   )
   label <- function(column, side) {
     ggplot2::geom_text(
@@ -37,12 +43,12 @@ plot_network <- function(fit, member, max_units) {
     label(1, -1) +
     label(last, 1) +
     ggplot2::scale_colour_manual(NULL, values = c(negative = "#0072B2", positive = "#D55E00")) +
-    ggplot2::scale_alpha(range = c(0.04, 1), limits = c(0, 1), guide = "none") +
+    ggplot2::scale_alpha(range = c(0.15, 1), limits = c(0, 1), guide = "none") +
     ggplot2::scale_x_continuous(
       breaks = seq_len(last), labels = titles, position = "top",
       expand = ggplot2::expansion(mult = c(margin(1), margin(last)))
     ) +
-    ggplot2::labs(caption = paste(notes, collapse = " ")) +
+    ggplot2::labs(caption = paste(strwrap(paste(notes, collapse = " "), 80), collapse = "\n")) +
     ggplot2::theme_void() +
     ggplot2::theme(
       axis.text.x.top = ggplot2::element_text(size = 9), legend.position = "bottom",
@@ -79,12 +85,13 @@ network_nodes <- function(drawn, inputs, outputs) {
 network_edges <- function(weights, drawn, nodes) {
   edges <- stack_frames(lapply(seq_along(weights), function(column) {
     layer <- weights[[column]][drawn[[column]], drawn[[column + 1]], drop = FALSE]
-    data.frame(
+    edges <- data.frame(
       x = column, y = nodes$y[nodes$x == column][row(layer)],
       to = nodes$y[nodes$x == column + 1][col(layer)], weight = as.vector(layer),
       size = as.vector(layer^2) / max(layer^2, .Machine$double.xmin)
     )
+    utils::tail(edges[order(edges$size), ], most_edges)
   }))
   edges$sign <- ifelse(edges$weight < 0, "negative", "positive")
-  edges[order(edges$size), ]
+  edges
 }

@@ -8,8 +8,9 @@
 # expressions for them are looked up after the data.
 as_procedure <- function(object, data, y, extras, options, caller) {
   search <- if (inherits(object, "net_tune")) attr(object, "search")
-  if (!is.null(search)) object <- attr(object, "fit")
-  if (length(dim(object)) == 2 && !inherits(object, "net_table")) {
+  object <- best_fit(object)
+  if (rlang::is_string(object)) object <- text_formula(object, caller)
+  if (length(dim(object)) == 2) {
     y <- y %||% if (!missing(data)) data
     data <- object
   } else if (!inherits(object, c("net_fit", "formula"))) {
@@ -21,7 +22,10 @@ as_procedure <- function(object, data, y, extras, options, caller) {
   if (inherits(object, "net_fit")) {
     options <- override(fit_options(object), options)
     inherited <- as.list(object$call)[intersect(c("weights", "id", "subset"), names(object$call))]
-    extras <- override(lapply(inherited, rlang::new_quosure, caller), extras)
+    inherited <- lapply(inherited[setdiff(names(inherited), names(extras))], function(expression) {
+      inherited_argument(expression, data, caller)
+    })
+    extras <- c(inherited, extras)
   }
   extra <- function(name) extras[[name]] %||% rlang::quo(NULL)
   aligned <- list(
@@ -39,6 +43,18 @@ as_procedure <- function(object, data, y, extras, options, caller) {
     options = options, search = search, rows = rows, given_rows = nrow(data),
     written = lapply(extras[names(extras) != "group"], rlang::quo_get_expr)
   ))
+}
+
+inherited_argument <- function(expression, data, caller) {
+  quosure <- rlang::new_quosure(expression, caller)
+  found <- tryCatch(is.atomic(row_values(quosure, data, "it")), error = function(error) FALSE)
+  if (!found) {
+    refuse(c(
+      "The fit's call uses {.code {brief(expression)}}, which cannot be found from here.",
+      i = "Make it a column of the data, or give {.arg weights}, {.arg id} or {.arg subset} again."
+    ))
+  }
+  quosure
 }
 
 override <- function(values, changes) c(values[setdiff(names(values), names(changes))], changes)
@@ -80,6 +96,7 @@ read_procedure <- function(object, data, y, extras) {
   blueprint <- if (rlang::is_bare_list(object) || inherits(object, "net_fit")) object$blueprint
   formula <- blueprint$formula
   if (!is.null(formula)) {
+    if (!is.null(y)) refuse("{.arg y} cannot be given with a formula, which has its own outcome.")
     data <- formula_columns(blueprint, as.data.frame(data))
     y <- read_response(blueprint, data)
   } else if (is.null(y)) {

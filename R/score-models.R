@@ -8,7 +8,7 @@
 #   only_strata         the variables that define strata and nothing else
 
 as_scorable <- function(fit) {
-  if (inherits(fit, "net_tune")) fit <- attr(fit, "fit")
+  fit <- best_fit(fit)
   if (inherits(fit, "net_fit")) {
     scorable_network(fit)
   } else if (inherits(fit, "coxph")) {

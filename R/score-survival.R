@@ -71,7 +71,7 @@ concordance_measure <- function(forecast, observed, setting, time_weight) {
     ordered_intervals(observed$time, observed$upper)
   }
   rows <- pairs$rows
-  if (!any(pairs$y[, "status"] == 1)) {
+  if (length(rows) < 2 || !any(pairs$y[, "status"] == 1)) {
     return(list(estimate = NA_real_, time = setting$tau))
   }
   fit <- survival::concordancefit(

@@ -7,8 +7,8 @@
 net_cv(
   object,
   data,
-  ...,
   y = NULL,
+  ...,
   folds = 5,
   repeats = 1,
   group = NULL,
@@ -29,9 +29,9 @@ net_cv(
 
 \item{data}{The data, or the predictors of a fit made from \code{x} and \code{y}.}
 
-\item{...}{Options for the fit: \code{head}, \code{ties}, \code{na.action} and those of \code{\link[=net_control]{net_control()}}.}
-
 \item{y}{The outcome, for a fit made from \code{x} and \code{y}.}
+
+\item{...}{Options for the fit: \code{head}, \code{ties}, \code{na.action} and those of \code{\link[=net_control]{net_control()}}.}
 
 \item{folds}{The number of folds, or a fold label for each row. Events or classes are spread
 evenly over the folds.}
@@ -75,6 +75,7 @@ own distribution for interval censoring), logistic, multinomial or least-squares
 the network keeps rows with missing predictors, the linear model gets them too, filled in with
 the training fold's median or commonest value. Both are always scored on the same rows.
 
+Each fold is scored on its own, so it should hold a few dozen rows at least.
 Folds share training rows, so their scores are not independent. The intervals allow for that with
 the corrected resampled t statistic of Nadeau and Bengio (2003). They are approximate, and
 \code{repeats} narrows them. A fold whose follow-up ends before a time adds nothing at that time.

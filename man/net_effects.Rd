@@ -32,7 +32,7 @@ the median. \code{"contrast"} compares the upper quartile with the lower. For a 
 with at most five values, both compare each value with the first.}
 
 \item{at}{A named list of values to use instead, such as \code{list(age = c(50, 70))}. The first is
-the reference. Its names are the default \code{variables}.}
+the reference. Its names count among \code{variables}.}
 
 \item{times}{Times at which to compare risks.}
 
@@ -41,7 +41,8 @@ the reference. Its names are the default \code{variables}.}
 \item{resamples}{The number of bootstrap fits for intervals, as in \code{\link[=net_bootstrap]{net_bootstrap()}}. The default
 gives no intervals.}
 
-\item{weights}{Case weights for the average: a column of the data or a vector.}
+\item{weights}{Case weights for the average: a column of the data or a vector. Bootstrap fits use
+them too if \code{fit} was weighted.}
 
 \item{id}{Which rows belong to one subject: a column of the data or a vector.}
 

@@ -22,7 +22,8 @@
 \itemize{
 \item \code{"network"}, the default: the layers and their weights. A wide layer shows the units with
 the strongest weights and counts the rest.
-\item \code{"history"}: the loss in each epoch, on the training rows and any held out.
+\item \code{"history"}: the loss in each epoch, on the training rows and any held out. A dashed line
+marks the epoch that the fit's weights come from.
 \item \code{"survival"}, \code{"cif"} or \code{"cumhaz"}: a curve for each row of \code{newdata}. With \code{newdata} the
 default is \code{"survival"}, or \code{"cif"} for competing risks.
 }}

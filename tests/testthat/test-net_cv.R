@@ -110,6 +110,8 @@ test_that("bad input is refused before any fit", {
   refused(net_cv(formula, data, folds = 1:3), "folds")
   refused(net_cv(formula, data, group = rep(1, 60)), "groups")
   refused(net_cv(Surv(time, status) ~ outside, data), "outside")
+  weighted <- (function(gone) survnet(formula, data, weights = gone, hidden = 0))(rep(1:2, 30))
+  refused(net_cv(weighted, data), "gone")
   refused(net_cv(coxph(formula, data), data), "coxph")
   refused(net_cv(formula, data, head = "none"), "none")
 })

@@ -216,6 +216,15 @@ test_that("rows without a prediction are counted and left out for every model", 
   expect_equal(score$estimate[score$model == "a"], complete$estimate)
 })
 
+test_that("rows too few to compare give NA where a score has no meaning", {
+  fit <- coxph(Surv(time, status) ~ age + strata(sex), lung)
+  for (rows in list(1, c(1, 7), 3)) {
+    score <- net_score(fit, lung[rows, ], 100)
+    expect_identical(metric_of(score, "harrell"), NA_real_)
+    expect_false(is.na(metric_of(score, "brier")))
+  }
+})
+
 test_that("bad input is refused by name", {
   data <- simulated_cohort(60)
   fit <- coxph(cox_formula, data)

@@ -9,7 +9,9 @@ test_that("curves are the fit's predictions, with a panel for each cause", {
     plot$data$value[plot$data$cause == "death"],
     as.vector(predict(fit, cohort[1:2, ], type = "cif", times = c(0, 0.5, 1), cause = "death"))
   )
-  expect_draws(plot(fit, "survival", cohort[1:20, ]))
+  expect_draws(plot(fit, "survival", cohort[1:20, ], given = 0.5))
+  varying <- survnet(Surv(start, stop, event) ~ transplant, heart, hidden = 0)
+  expect_equal(levels(plot(varying, newdata = heart[3:6, ], id = id)$data$row), c("3", "4"))
   expect_error(plot(fit, "survival"), "newdata", class = "survnet_error")
   expect_error(plot(fit, "roc"), "roc", class = "survnet_error")
 })
