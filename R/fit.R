@@ -7,7 +7,11 @@ format_version <- 1L
 read_arguments <- function(arguments, env, options, na_action, outcome, always_intercept = FALSE) {
   given <- arguments[!vapply(arguments, rlang::quo_is_missing, NA)]
   main <- given[intersect(c("formula", "data", "x", "y"), names(given))]
-  values <- lapply(names(main), get, envir = env)
+  values <- lapply(names(main), function(name) {
+    withCallingHandlers(env[[name]], error = function(error) {
+      refuse("Cannot compute {.arg {name}}.", parent = error)
+    })
+  })
   names(values) <- names(main)
   extras <- given[setdiff(names(given), names(main))]
   if (rlang::is_string(values$formula) && grepl("~", values$formula, fixed = TRUE)) {

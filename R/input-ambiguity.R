@@ -12,18 +12,29 @@ check_text <- function(levels, name, is_factor) {
     return(invisible())
   }
   folded <- tolower(gsub("[\\h\\v]", "", levels, perl = TRUE))
-  if (anyDuplicated(folded)) {
-    caution(c(
-      "{.var {readable(name)}} has levels that differ only in case or spaces:
-       {quoted(levels[folded == folded[anyDuplicated(folded)]])}.",
-      i = "They are fitted as different categories. {.fn trimws} and {.fn tolower} merge them."
-    ), "ambiguous")
-  }
+  check_lookalikes(levels, folded, name)
   markers <- levels[folded %in% missing_markers]
   if (length(markers) > 0) {
     caution(c(
       "{.var {readable(name)}} has the level {quoted(markers)}, which is fitted as a category.",
       i = "If it means missing, name it in {.arg na.strings} when reading the file."
+    ), "ambiguous")
+  }
+}
+
+check_lookalikes <- function(levels, folded, name) {
+  difference <- "case or spaces"
+  if (!anyDuplicated(folded)) {
+    difference <- "accents, the form of a letter or a full stop"
+    folded <- gsub("[\u0300-\u036f]|[.]$", "", folded, perl = TRUE)
+    ascii <- iconv(folded, "UTF-8", "ASCII//TRANSLIT")
+    folded <- ifelse(is.na(ascii) | grepl("?", ascii, fixed = TRUE), folded, ascii)
+  }
+  if (anyDuplicated(folded)) {
+    caution(c(
+      paste0("{.var {readable(name)}} has levels that differ only in ", difference, ": ",
+             "{quoted(levels[folded == folded[anyDuplicated(folded)]])}."),
+      i = "They are fitted as different categories. If they are one, spell them alike."
     ), "ambiguous")
   }
 }

@@ -50,7 +50,7 @@
 #' | data | result |
 #' |---|---|
 #' | numbers or dates read as text (`"1,5"`, a stray `"n/a"`) | error; warning for a factor |
-#' | levels that differ only in case or spaces, or a level such as `"n/a"` | warning |
+#' | levels that differ only in case, spaces or accents, or a level such as `"n/a"` | warning |
 #' | an identifier, or a copy of the outcome, swept in by `.` | warning |
 #' | swept-in text that differs in nearly every row | warning; the column is left out |
 #' | infinite values; negative times or weights | error |

@@ -72,8 +72,9 @@ refuse_absent <- function(absent, columns, arg) {
     "{.arg {arg}} has no column {.var {shown}}.",
     x = if (length(absent) > 5) "In all, {length(absent)} columns are absent.",
     i = if (length(nearest) > 0) "Did you mean {.var {nearest[1]}}?",
+    i = if (length(nearest) == 0 && length(present) > 0) "Its columns are {quoted(present)}.",
     i = if (length(present) == 1 && grepl(shown[1], present, fixed = TRUE)) {
-      "Its only column is {.var {present}}. Was the file read with the right separator?"
+      "Was the file read with the right separator?"
     }
   ), "column")
 }

@@ -61,7 +61,7 @@ Each names the column and the cause. Errors have the class \code{survnet_error},
 \code{survnet_warning}.\tabular{ll}{
    data \tab result \cr
    numbers or dates read as text (\code{"1,5"}, a stray \code{"n/a"}) \tab error; warning for a factor \cr
-   levels that differ only in case or spaces, or a level such as \code{"n/a"} \tab warning \cr
+   levels that differ only in case, spaces or accents, or a level such as \code{"n/a"} \tab warning \cr
    an identifier, or a copy of the outcome, swept in by \code{.} \tab warning \cr
    swept-in text that differs in nearly every row \tab warning; the column is left out \cr
    infinite values; negative times or weights \tab error \cr

@@ -27,6 +27,12 @@ quick_survnet <- function(...) {
   withr::with_seed(1, survnet(..., hidden = 3, ensemble = 1, epochs = 5, threads = 1))
 }
 
+# Runs `f` in a new R process, in which no package but R's own is attached.
+in_new_process <- function(f, ..., timeout = 120) {
+  testthat::skip_if_not_installed("callr")
+  callr::r(f, list(...), timeout = timeout)
+}
+
 expect_refusal <- function(object, pattern) {
   testthat::expect_error({{ object }}, pattern, class = "survnet_error")
 }

@@ -119,6 +119,6 @@ test_that("a learning rate that diverges gives a warning and finite predictions"
 })
 
 test_that("a Cox batch of one row, and data without events, are refused with the reason", {
-  expect_refusal(survnet(Surv(time, status) ~ age, lung, batch_size = 1), "risk set")
+  expect_refusal(survnet(Surv(time, status) ~ age, lung, batch_size = 1), "compares the rows")
   expect_refusal(survnet(Surv(time, 0 * status) ~ age, lung), "no events")
 })

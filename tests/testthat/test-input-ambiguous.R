@@ -32,7 +32,8 @@ test_that("text in the outcome is diagnosed too", {
 test_that("categories that merely contain digits pass in silence", {
   categories <- list(
     c("1", "2", "3", "4"), c("1", "2", "3+", "unknown"), c("<=20", "20-50", ">50", "none"),
-    c("T1", "T2", "1a", "1b"), c("+", "-"), factor(seq(0.5, 10, by = 0.5))
+    c("T1", "T2", "1a", "1b"), c("+", "-"), c("\u7537", "\u5973"),
+    factor(seq(0.5, 10, by = 0.5))
   )
   for (values in categories) expect_silent(read_all(with_column("stage", rep_len(values, 80))))
 })
@@ -41,6 +42,8 @@ test_that("levels that are probably one level, or missing, draw a warning", {
   arm <- patients()$arm
   expect_caution(read_all(with_column("arm", replace(arm, 1, "Drug"))), "`arm`.*case or spaces")
   expect_caution(read_all(with_column("arm", replace(arm, 1, "drug "))), "\"drug \"")
+  expect_caution(read_all(with_column("arm", replace(arm, 1, "drug."))), "`arm`.*full stop")
+  expect_caution(read_all(with_column("arm", replace(arm, 1, "dru\u0308g"))), "`arm`.*accents")
   expect_caution(read_all(with_column("arm", replace(arm, 1, "n/a"))), "`arm`.*n/a")
   expect_caution(read_design(arm ~ age, with_column("arm", replace(arm, 1, "DRUG"))), "`arm`")
 })
