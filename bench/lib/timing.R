@@ -11,6 +11,7 @@ megabytes <- function(field) {
 
 # Short calls are repeated and the best time kept. Memory is that of the first call.
 measure <- function(call, data) {
+  force(data)
   seconds <- function() {
     set.seed(1)
     start <- Sys.time()
