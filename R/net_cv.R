@@ -55,7 +55,7 @@ net_cv <- function(object, data, y = NULL, ..., folds = 5, repeats = 1, group = 
                    times = NULL, cause = NULL, metrics = NULL, weights = NULL, id = NULL,
                    subset = NULL, level = 0.95) {
   extras <- rlang::enquos(weights = weights, id = id, subset = subset, group = group)
-  procedure <- as_procedure(object, data, y, extras, rlang::list2(...), parent.frame())
+  procedure <- as_procedure(object, data, y, extras, list(...), parent.frame())
   observed <- procedure_observed(procedure)
   if (!is.null(tune)) {
     procedure$search <- list(candidates = grid_candidates(tune), folds = 5, cause = cause)

@@ -32,7 +32,7 @@ net_tune <- function(object, data,
                      ..., y = NULL, folds = 5, group = NULL, metric = NULL, times = NULL,
                      cause = NULL, weights = NULL, id = NULL, subset = NULL) {
   extras <- rlang::enquos(weights = weights, id = id, subset = subset, group = group)
-  procedure <- as_procedure(object, data, y, extras, rlang::list2(...), parent.frame())
+  procedure <- as_procedure(object, data, y, extras, list(...), parent.frame())
   search <- list(
     candidates = grid_candidates(grid), folds = whole_number(folds, "folds", 2),
     metric = metric, times = times, cause = cause

@@ -74,7 +74,7 @@ test_that("kernelshap explains a fit with no helper", {
   linear <- survnet(Surv(time, status) ~ x + z, data, hidden = 0)
   shap <- kernelshap::kernelshap(linear, patients, background, verbose = FALSE)
   expect_equal(shap$S[, "x"], coef(linear)[["x"]] * (patients$x - mean(data$x)), ignore_attr = TRUE)
-  fit <- survnet(Surv(time, status) ~ x + z, data, control = do.call(net_control, quick))
+  fit <- survnet(Surv(time, status) ~ x + z, data, control = quick)
   shap <- kernelshap::kernelshap(
     fit, patients, background, type = "cif", times = 1, verbose = FALSE
   )

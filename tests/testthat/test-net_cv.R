@@ -26,14 +26,14 @@ test_that("a fit, its formula, and its x and y give the same cross-validation", 
   data$w <- rep(1:2, 60)
   y <- Surv(data$time, data$status)
   run <- function(...) withr::with_seed(1, net_cv(..., folds = 3, metrics = "harrell"))$estimate
-  by_formula <- run(formula, data, weights = w, subset = x > -1, !!!quick)
-  fit <- survnet(formula, data, weights = w, subset = x > -1, control = do.call(net_control, quick))
+  by_formula <- run(formula, data, weights = w, subset = x > -1, control = quick)
+  fit <- survnet(formula, data, weights = w, subset = x > -1, control = quick)
   expect_equal(run(fit, data), by_formula)
   kept <- data$x > -1
   x <- as.matrix(data[kept, c("x", "z")])
   w <- data$w[kept]
-  expect_equal(run(x, y[kept], weights = w, !!!quick), by_formula)
-  fit <- survnet(x, y[kept], weights = w, control = do.call(net_control, quick))
+  expect_equal(run(x, y[kept], weights = w, control = quick), by_formula)
+  fit <- survnet(x, y[kept], weights = w, control = quick)
   expect_equal(run(fit, x, y = y[kept]), by_formula)
 })
 
@@ -65,7 +65,7 @@ test_that("rows with missing predictors are scored by both models or by neither"
   plain <- net_cv(formula, data, hidden = 0, folds = 3)
   expect_equal(plain$estimate[plain$model == "difference"], rep(0, nrow(plain) / 3))
   folds <- rep(1:2, 60)
-  scores <- attr(net_cv(formula, data, folds = folds, metrics = "harrell", !!!quick), "scores")
+  scores <- attr(net_cv(formula, data, folds = folds, metrics = "harrell", control = quick), "scores")
   data$x[1:30] <- quantile(data$x[folds == 2], 0.5, na.rm = TRUE, type = 1)
   filled <- concordance(coxph(formula, data[folds == 2, ]), newdata = data[folds == 1, ])
   expect_equal(scores$estimate[2], filled$concordance)

@@ -1,5 +1,4 @@
 cohort <- simulated_cohort(150, causes = 2)
-control <- do.call(net_control, quick)
 
 test_that("curves are the fit's predictions, with a panel for each cause", {
   fit <- survnet(Surv(time, event) ~ x + site, cohort, hidden = 0)
@@ -17,7 +16,7 @@ test_that("curves are the fit's predictions, with a panel for each cause", {
 })
 
 test_that("the history shows both losses", {
-  fit <- mlp_fit(x ~ time, cohort, control = control)
+  fit <- mlp_fit(x ~ time, cohort, control = quick)
   plot <- plot(fit, "history")
   expect_draws(plot)
   expect_equal(plot$data$loss, c(fit$history$training, fit$history$validation))

@@ -5,7 +5,7 @@ test_that("results and the caller's random stream are the same on two workers", 
   formula <- Surv(time, status) ~ x + squared(noise)
   resampled_results <- function() {
     withr::local_seed(1)
-    tuned <- net_tune(formula, data, list(dropout = c(0, 0.2)), folds = 2, !!!quick)
+    tuned <- net_tune(formula, data, list(dropout = c(0, 0.2)), folds = 2, control = quick)
     fit <- attr(tuned, "fit")
     list(
       attr(tuned, "scores"), net_cv(fit, data, folds = 2),
