@@ -58,10 +58,10 @@ check: setup-check install
 	tools/build.sh "$(BUILD)/check"
 	tools/check.sh "$(BUILD)/check" --no-tests
 
-# A release is compiled from its own crates alone, as a user would compile it.
 dist: setup-check
-	env -u CARGO_TARGET_DIR tools/build.sh "$(BUILD)/dist" --vendor
+	tools/build.sh "$(BUILD)/dist" --vendor
 
+# A release is compiled from its own crates alone, as a user would compile it.
 check-dist: dist
 	env -u CARGO_TARGET_DIR tools/check.sh "$(BUILD)/dist" --as-cran
 

@@ -10,13 +10,15 @@ mkdir -p "$folder/survnet"
 tar -cf - --exclude=./.git --exclude=./.build --exclude=./src/rust/target --exclude=./bench . |
   tar -xf - -C "$folder/survnet"
 
-if [ "${2:-}" = --vendor ]; then
-  Rscript tools/vendor.R "$folder/survnet"
-fi
+build() { (cd "$folder" && R CMD build "$@" survnet && rm -rf survnet); }
+build
 
-cd "$folder"
-R CMD build survnet
-rm -rf survnet
+# The crates go in after the vignettes are built, which would otherwise compile them all afresh.
+if [ "${2:-}" = --vendor ]; then
+  tar -xzf "$folder"/survnet_*.tar.gz -C "$folder"
+  Rscript tools/vendor.R "$folder/survnet"
+  build --no-build-vignettes
+fi
 
 tarball=$(ls "$folder"/survnet_*.tar.gz)
 bytes=$(wc -c <"$tarball")
