@@ -43,8 +43,12 @@ numbers_where <- function(value, arg, expected, holds, size = 1) {
 }
 
 whole_number <- function(value, arg, least = 1, most = 1e9) {
-  expected <- paste("a whole number from", least, "to", format(most, big.mark = ",", scientific = 9))
-  numbers_where(value, arg, expected, function(x) x >= least & x <= most & x == round(x))
+  # Written as an argument, the message is only built if it is needed.
+  numbers_where(
+    value, arg,
+    paste("a whole number from", least, "to", format(most, big.mark = ",", scientific = 9)),
+    function(x) x >= least & x <= most & x == round(x)
+  )
 }
 
 positive_number <- function(value, arg) {
