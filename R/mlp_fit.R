@@ -35,7 +35,7 @@ mlp_fit <- function(formula, data, weights, subset, na.action, ..., id, x, y, of
     offset = offset, .ignore_empty = "none"
   )
   attr(arguments, "caller") <- parent.frame()
-  outcome <- function(y, name) c(mlp_outcome(y, name), list(is_factor = is_text(y)))
+  outcome <- function(y, name) perceptron_outcome(y, name, named)
   data <- read_arguments(
     arguments, environment(), options, if (!missing(na.action)) na.action, outcome
   )

@@ -72,9 +72,25 @@ from_neuralnet <- function(named) {
       theirs[[name]]
     )
   }
+  # Weights that the caller gives are in the data's units.
+  if (sets_weights(theirs)) options$standardize <- options[["standardize"]] %||% FALSE
   options$keep_best <- !is.null(theirs[["rep"]])
   if (!any(c("algorithm", "recipe") %in% names(options))) options$algorithm <- "rprop+"
   options
+}
+
+sets_weights <- function(named) {
+  any(c("startweights", "exclude", "constant.weights") %in% names(named))
+}
+
+# Under "sse" numbers are fitted as they are, even if there are only two, such as -1 and 1.
+perceptron_outcome <- function(y, name, named) {
+  outcome <- mlp_outcome(y, name)
+  squared <- identical(named[["err.fct"]], "sse")
+  if (squared && is.numeric(y) && outcome$kind == "binary" && !all(y %in% 0:1)) {
+    outcome[c("kind", "values", "levels")] <- list("regression", matrix(as_numbers(y)), NULL)
+  }
+  c(outcome, list(is_factor = is_text(y)))
 }
 
 # The head, the activation of its outputs, and the values that it learns.
@@ -90,7 +106,7 @@ choose_loss <- function(y, named, activation) {
   if (y$is_factor) values <- outer(values[, 1], seq_along(y$levels) - 1, "==") + 0
   output <- if (loss == "sse" && squashed) activation else "identity"
   bounds <- switch(if (loss == "ce") "logistic" else output, logistic = 0:1, tanh = c(-1, 1))
-  if (!is.null(bounds) && (min(values) < bounds[1] || max(values) > bounds[2])) {
+  if (any(min(values) < bounds[1], max(values) > bounds[2])) {
     refuse(c(
       "The response runs from {min(values)} to {max(values)}, but the outputs can only run from
        {bounds[1]} to {bounds[2]}.",
@@ -103,13 +119,12 @@ choose_loss <- function(y, named, activation) {
 # Sets the starting weights and the free ones. neuralnet lists a layer unit by unit, and the engine
 # input by input.
 with_start_weights <- function(control, named, data, outputs) {
-  chosen <- any(c("startweights", "exclude", "constant.weights") %in% names(named))
-  if (!chosen && !control$algorithm %in% neuralnet_algorithms) {
+  if (!sets_weights(named) && !control$algorithm %in% neuralnet_algorithms) {
     return(control)
   }
-  if (control$recipe != "plain" || any(vapply(data$x, anyNA, NA))) {
-    refuse("neuralnet's algorithms and starting weights need {.code recipe = \"plain\"} and
-            predictors without missing values.", "argument")
+  if (any(control$recipe != "plain", !data$blueprint$intercept, vapply(data$x, anyNA, NA))) {
+    refuse("neuralnet's algorithms and starting weights need {.code recipe = \"plain\"}, an
+            intercept, and predictors without missing values.", "argument")
   }
   widths <- c(length(data$blueprint$columns), control$hidden[control$hidden > 0], outputs)
   rows <- utils::head(widths, -1) + 1
@@ -119,7 +134,7 @@ with_start_weights <- function(control, named, data, outputs) {
   place <- unlist(Map(function(start, size, rows) start + t(matrix(seq_len(size), ncol = rows)),
                       before, sizes, rows))
 
-  excluded <- excluded_weights(named[["exclude"]], rows, widths[-1], before)
+  excluded <- excluded_weights(named[["exclude"]], rows, widths[-1])
   free <- setdiff(seq_along(place), excluded)
   start <- matrix(0, length(place), control$ensemble)
   start[place[free], ] <- free_start_weights(named[["startweights"]], free, dim(start))
@@ -130,18 +145,26 @@ with_start_weights <- function(control, named, data, outputs) {
     }
     start[place[excluded[seq_along(constant)]], ] <- constant
   }
+  # A linear fit is otherwise always scaled, which would change what these weights mean.
+  if (!control$standardize) control$scaling <- "none"
   control$start <- as.vector(start)
   control$free <- as.integer(place[free] - 1)
   control
 }
 
-excluded_weights <- function(exclude, rows, units, before) {
-  if (is.matrix(exclude) && ncol(exclude) == 3) {
+# As in neuralnet, the weights that a matrix names are taken in the network's order, not its own.
+excluded_weights <- function(exclude, rows, units) {
+  sizes <- rows * units
+  if (is.matrix(exclude)) {
+    if (ncol(exclude) != 3) {
+      refuse("A matrix for {.arg exclude} needs three columns: layer, input and unit.", "argument")
+    }
     layer <- exclude[, 1]
     inside <- exclude[, 2] <= rows[layer] & exclude[, 3] <= units[layer]
-    exclude <- ifelse(inside, before[layer] + (exclude[, 3] - 1) * rows[layer] + exclude[, 2], NA)
+    numbers <- (cumsum(sizes) - sizes)[layer] + (exclude[, 3] - 1) * rows[layer] + exclude[, 2]
+    exclude <- sort(ifelse(inside, numbers, NA), na.last = TRUE)
   }
-  total <- sum(rows * units)
+  total <- sum(sizes)
   if (anyNA(exclude) || any(exclude > total) || length(unique(exclude)) >= total) {
     refuse("{.arg exclude} must name some, not all, of the network's {total} weights.", "argument")
   }
@@ -151,10 +174,16 @@ excluded_weights <- function(exclude, rows, units, before) {
 # `shape` is the number of all weights, and of restarts.
 free_start_weights <- function(given, free, shape) {
   needed <- length(free) * shape[2]
-  if (length(given) == prod(shape)) given <- matrix(given, shape[1])[free, ]
-  if (!is.null(given) && (length(given) != needed || anyNA(given))) {
+  if (is.null(given)) {
+    return(stats::rnorm(needed))
+  }
+  if (anyNA(given) && length(given) == prod(shape)) given <- matrix(given, shape[1])[free, ]
+  if (length(given) < needed || anyNA(given)) {
     refuse("{.arg startweights} must hold {needed} numbers, {length(free)} for each {.arg rep},
             not {sum(!is.na(given))}.", "argument")
   }
-  given %||% stats::rnorm(needed)
+  if (length(given) > needed) {
+    caution("Only the first {needed} of the {length(given)} {.arg startweights} are used.")
+  }
+  given[seq_len(needed)]
 }
