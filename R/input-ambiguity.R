@@ -111,7 +111,7 @@ are_measurements <- function(text) {
 # Quoted here because cli would fold the very spaces that the message is about.
 quoted <- function(values) {
   shown <- encodeString(readable(utils::head(values, 3)), quote = "\"")
-  paste(c(gsub("  ", " \u00a0", shown), if (length(values) > 3) "..."), collapse = ", ")
+  paste(c(gsub("  ", " \u00a0", shown), if (length(values) > 3) "and more"), collapse = ", ")
 }
 
 # Looks at columns that the user did not name one by one. Returns the names of those to leave out.

@@ -105,6 +105,9 @@ learn_design <- function(values, layout, empty, coding, n) {
     inputs = as.character(names(values)), encoders = encoders, strata = layout$strata,
     offsets = layout$offsets, intercept = layout$intercept
   ))
+  if (length(blueprint$columns) == 0 && !layout$intercept) {
+    refuse("The formula has no predictor and no intercept, so there is nothing to fit.", "formula")
+  }
   strata <- cross_factors(values[layout$strata])
   blueprint["strata_levels"] <- list(levels(strata))
   c(build_design(blueprint, values, n), list(

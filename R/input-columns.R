@@ -64,7 +64,7 @@ is_usable <- function(value) {
 
 check_length <- function(value, name, n) {
   if (NROW(value) != n) {
-    refuse("{.var {readable(name)}} has {NROW(value)} value{?s}, but there {?is/are} {n} row{?s}.")
+    refuse("{.var {readable(name)}} has {NROW(value)} value{?s}, but the data has {n} row{?s}.")
   }
 }
 

@@ -33,7 +33,7 @@ merge_names <- function(found) {
 
 # Where a formula's calls are evaluated: `env`, with the terms that this package provides.
 formula_scope <- function(env) {
-  provided <- list(strata = strata_term, offset = identity)
+  provided <- list(strata = strata_term, offset = identity, .known_levels = match_levels)
   if (!exists("Surv", env, mode = "function")) provided$Surv <- survival::Surv
   list2env(provided, parent = env)
 }
@@ -68,9 +68,11 @@ refuse_call <- function(label, columns, error) {
   if (is_allocation_failure(error)) stop(error)
   text <- Filter(is_text, columns)
   for (name in names(text)) check_numbers_as_text(levels(as_categories(text[[name]])), name)
+  types <- vapply(Filter(is.atomic, columns), column_type, "")
+  odd <- types[types != "numeric"]
   refuse(c(
     "Cannot compute {.code {label}}.",
-    i = if (length(text) > 0) "{.var {readable(names(text))}} hold{?s/} text, not numbers."
+    i = if (length(odd) > 0) "{.var {readable(names(odd)[1])}} holds {odd[[1]]}."
   ), parent = error)
 }
 
@@ -101,13 +103,22 @@ freeze_call <- function(expr, value, columns, scope) {
     part <- try_call(expr[[i]], columns, scope)
     if (is.null(part) || !is.atomic(part)) next
     per_row <- NROW(part) == NROW(value)
-    expr[[i]] <- if (per_row) freeze_call(expr[[i]], part, columns, scope) else part
+    expr[[i]] <- if (per_row) freeze_part(expr[[i]], part, columns, scope) else part
   }
   if (function_name(expr) == "I") {
     return(expr)
   }
   if (function_name(expr) == "scale") expr[[1]] <- quote(scale) # The method misses base::scale.
   stats::makepredictcall(value, expr)
+}
+
+# The factor(x) in relevel(factor(x), "b") must have its training levels, whatever rows it is given.
+freeze_part <- function(expr, value, columns, scope) {
+  frozen <- freeze_call(expr, value, columns, scope)
+  if (!identical(class(value), "factor") || !function_name(expr) %in% c("factor", "as.factor")) {
+    return(frozen)
+  }
+  call(".known_levels", frozen, levels(value), brief(expr))
 }
 
 try_call <- function(expr, columns, scope) {

@@ -9,7 +9,7 @@ read_newdata <- function(blueprint, newdata, strata = NULL, offset = NULL) {
       read_new_matrix(blueprint, newdata)
     } else {
       table <- as_table(newdata, "newdata")
-      table$n <- table$n %||% NROW(table$columns[[c(blueprint$variables, "")[1]]])
+      table$n <- table$n %||% listed_rows(table$columns, blueprint$variables)
       if (!is.null(strata)) table <- add_column(table, blueprint, "strata", strata)
       if (!is.null(offset)) table <- add_column(table, blueprint, "offsets", offset)
       read_new_table(blueprint, table)
@@ -32,6 +32,12 @@ check_blueprint <- function(blueprint) {
     inherits(blueprint$formula, "formula") || is.character(blueprint$x_columns)
   )
   if (!sound) refuse("The fit is damaged: check its {.code blueprint}.", "damaged")
+}
+
+# A plain list has no number of rows of its own.
+listed_rows <- function(columns, variables) {
+  counted <- c(intersect(variables, names(columns)), names(columns))
+  if (length(counted) == 0) 0L else NROW(columns[[counted[1]]])
 }
 
 add_column <- function(table, blueprint, role, value) {

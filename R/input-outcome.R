@@ -25,7 +25,7 @@ survival_outcome <- function(y, name) {
   check_times(outcome$time, name)
   check_times(outcome$upper[is.finite(outcome$upper)], name)
   causes <- attr(y, "states")
-  if (!is.null(causes)) check_censoring_level(causes, name)
+  if (!is.null(causes)) check_censoring_level(y, causes, name)
   c(outcome, list(causes = if (length(causes) > 1) causes))
 }
 
@@ -52,13 +52,19 @@ check_times <- function(times, name) {
 }
 
 # factor() sorts its levels, so "censored" does not always come first.
-check_censoring_level <- function(causes, name) {
-  censored <- grep("^(cens|censor|censored|censoring|alive|no event)$", readable(causes),
-                   ignore.case = TRUE, value = TRUE)
-  if (length(censored) > 0) {
+check_censoring_level <- function(y, causes, name) {
+  among <- function(levels, pattern) {
+    grep(paste0("^(", pattern, ")$"), readable(levels), ignore.case = TRUE, value = TRUE)
+  }
+  censored <- among(causes, "cens(or|ored|oring)?|alive|living|survived|no|none|no.event|false|0")
+  first <- utils::head(attr(y, "inputAttributes")$event$levels, 1)
+  event <- among(first, "dead|death|died|deceased|event|failed|failure|relapsed?|recurrence")
+  if (length(c(censored, event)) > 0) {
     refuse(c(
-      "The status in {.code {name}} has {.val {censored}} as a kind of event.",
-      i = "The first level of a factor status means censored: see {.fn relevel}."
+      "The first level of the status in {.code {name}} must be the one that means censored.",
+      x = if (length(censored) > 0) "{.val {censored}} would be a kind of event.",
+      x = if (length(event) > 0) "{.val {event}} would be censoring.",
+      i = "Put the right level first with {.fn relevel}."
     ))
   }
 }

@@ -98,7 +98,7 @@ argument_makers <- c(lapply(setNames(nm = tutorial_functions), tutorial_argument
     c(case[c("fit", "data", "times")], type = pick("curve", "contrast"))
   }),
   net_bootstrap = on_fit(function(case) {
-    c(case[c("fit", "data", "y")], list(newdata = case$data[1, ], resamples = 3))
+    c(case[c("fit", "data", "y")], list(newdata = head(case$data, 1), resamples = 3))
   }),
   net_cv = on_fit(function(case) list(object = case$fit, data = case$data, y = case$y, folds = 2)),
   net_tune = on_fit(function(case) {

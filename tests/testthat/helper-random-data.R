@@ -88,7 +88,14 @@ fault_in <- function(result) {
     return(if (!ours) conditionMessage(result))
   }
   if (inherits(result, "summary.net_fit")) result <- result$training
-  if (inherits(result, "net_fit")) result <- result$model$weights
+  if (inherits(result, "net_fit")) {
+    result$na.action <- NULL
+    scores <- attempt(predict(result))
+    if (!is.numeric(scores) || anyNA(scores)) {
+      return("The fit cannot predict its own rows.")
+    }
+    result <- list(result$model$weights, scores)
+  }
   numbers <- rapply(list(result), as.double, c("numeric", "matrix"), how = "unlist")
   if (any(is.nan(numbers) | is.infinite(numbers))) "The result is not finite."
 }

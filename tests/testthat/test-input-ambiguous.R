@@ -78,7 +78,7 @@ test_that("impossible values are refused by name", {
   expect_refusal(read_all(with_column("time", replace(data$time, 2, Inf))), "infinite time")
   expect_refusal(read_all(data, weights = age - 60), "`weights` has a negative value")
   expect_refusal(read_all(data, weights = arm), "`weights` must be a numeric")
-  expect_refusal(read_all(data, weights = 1:3), "`weights` has 3 values, but there are 80 rows")
+  expect_refusal(read_all(data, weights = 1:3), "`weights` has 3 values, but the data has 80 rows")
   expect_refusal(read_all(data, weights = 0 * age), "`weights` is zero")
   expect_refusal(read_all(with_column("notes", as.list(1:80))), "`notes` cannot be used")
 })
@@ -86,7 +86,8 @@ test_that("impossible values are refused by name", {
 test_that("a status that Surv would misread is refused", {
   expect_refusal(read_all(with_column("status", rep_len(0:2, 80))), "make it a factor")
   sorted <- factor(rep_len(c("cancer", "censored", "other"), 80))
-  expect_refusal(read_all(with_column("status", sorted)), "first level")
+  expect_refusal(read_all(with_column("status", sorted)), "\"censored\" would be a kind")
+  expect_refusal(read_all(with_column("status", factor(c("dead", "well")))), "would be censoring")
 })
 
 test_that("different columns with one name are refused, and identical ones are one column", {

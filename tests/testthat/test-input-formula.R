@@ -30,6 +30,7 @@ test_that("designs equal model.matrix, in training and for new rows", {
     y ~ poly(a, 2) * g + splines::ns(b, 3), y ~ poly(a, b, degree = 2) + splines::bs(a, 4),
     y ~ factor(g) + relevel(f, "2") + as.numeric(o) + cut(b, c(0, 0.5, 1)),
     y ~ I(a - mean(a)) + scale(b) + I(scale(a)^2) + I(b > quantile(b, 0.3)),
+    y ~ relevel(factor(g), "v") + as.numeric(factor(l)) + C(factor(o, ordered = FALSE), sum),
     y ~ sapply(a, function(value) value * power)
   )
   for (formula in formulas) expect_model_matrix(formula)
@@ -124,7 +125,6 @@ test_that("variables may come from the workspace in training, but not in predict
 test_that("a term that depends on the other rows draws a warning", {
   expect_caution(read_design(y ~ rank(a), mixed), "rank.a.*depends on the other rows")
   expect_caution(read_design(y ~ cut(a, 3), mixed), "depends on the other rows")
-  expect_caution(read_design(y ~ as.numeric(factor(g)), mixed), "depends on the other rows")
 })
 
 test_that("terms that would be misread are refused", {
@@ -141,6 +141,7 @@ test_that("terms that would be misread are refused", {
   expect_refusal(read_design(y ~ `my vat`, mixed), "Did you mean `my var`")
   expect_refusal(read_design(y ~ log(g), mixed), "`g` holds text")
   expect_refusal(read_design(y ~ ., NULL), "`y`")
+  expect_refusal(read_design(y ~ 0, mixed), "nothing to fit")
   expect_refusal(read_design(~a, mixed), "formula with an outcome")
 })
 
