@@ -3,14 +3,14 @@
 #   Rscript bench/coverage.R [data sets] [resamples]
 #
 # Each data set has 300 rows from a Cox model with a curved effect, an interaction and a variable
-# of pure noise, and about a third censored. The default fit predicts survival at the median time
+# of pure noise, and about a third censored. The default fit predicts survival at time 0.5
 # for 50 new patients.
 
 library(survnet)
 
 arguments <- as.integer(commandArgs(trailingOnly = TRUE))
-data_sets <- if (length(arguments) >= 1) arguments[1] else 30
-resamples <- if (length(arguments) >= 2) arguments[2] else 50
+data_sets <- if (length(arguments) >= 1) arguments[1] else 20
+resamples <- if (length(arguments) >= 2) arguments[2] else 40
 horizon <- 0.5
 
 draw_patients <- function(n) {
@@ -30,7 +30,7 @@ one_data_set <- function(seed) {
   data$status <- event <= censoring
   patients <- draw_patients(50)
   truth <- exp(-horizon * true_rate(patients))
-  fit <- survnet(Surv(time, status) ~ ., data, threads = 1)
+  fit <- survnet(Surv(time, status) ~ ., data, threads = 1, verbose = FALSE)
   intervals <- net_bootstrap(fit, data, patients, times = horizon, resamples = resamples)
   covered <- intervals$lower <= truth & truth <= intervals$upper
   extreme <- rank(truth) %in% c(1:5, 46:50)

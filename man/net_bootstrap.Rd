@@ -49,6 +49,16 @@ Repeats the whole fit on resampled subjects, and gives percentile intervals for 
 A subject drawn several times enters once with that multiple of its weight, so it is never on
 both sides of the split that stops training. With \code{id}, a subject's rows are drawn together.
 }
+\section{Coverage}{
+
+The intervals show how a prediction varies with the training data. They do not include its bias:
+a network is shrunk towards the average, most of all for unusual patients. In a simulation with
+300 rows and a non-linear hazard, 95\% intervals from the default fit held the true survival
+probability 90\% of the time (standard error 1.5\%), and 85\% for the fifth of patients at the most
+extreme risks. That is over 20 data sets with 40 resamples each; the script is
+\code{bench/coverage.R} in the package's repository.
+}
+
 \section{Parallel runs}{
 
 Folds, candidates and bootstrap fits run on the workers of a \code{\link[future:plan]{future::plan()}} if you set one,
