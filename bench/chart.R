@@ -33,7 +33,7 @@ chart <- ggplot(shown, aes(value, work)) +
   scale_x_continuous(expand = expansion(c(0, 0.3))) +
   labs(
     title = "Speed of survnet against the usual tool", y = NULL,
-    x = "The other tool's time over survnet's, for the whole call (dashed: equal)"
+    x = "Times as fast, for the whole call (dashed: equal)"
   ) +
   theme_minimal() +
   theme(

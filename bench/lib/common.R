@@ -3,15 +3,13 @@ library(survival)
 
 cache_folder <- Sys.getenv("BENCH_CACHE", "bench/cache")
 
-run_python <- function(script, ...) {
+# Arguments for the `env` program that run one of the Python scripts.
+python_command <- function(script, ...) {
   python <- Sys.getenv("BENCH_PYTHON", "bench/venv/bin/python")
   if (!nzchar(Sys.which(python))) stop("No Python at ", python, ": run bench/setup.sh first.")
   # R's library path would hand its own BLAS to numpy, and a pinned OpenBLAS kernel slows it.
-  unset <- paste("-u", c("LD_LIBRARY_PATH", "OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"))
-  command <- shQuote(c(python, file.path("bench/python", script), ...))
-  output <- system2("env", c(unset, command), stdout = TRUE)
-  if (!is.null(attr(output, "status"))) stop(script, " failed.")
-  output
+  unset <- rbind("-u", c("LD_LIBRARY_PATH", "OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"))
+  c(unset, python, file.path("bench/python", script), ...)
 }
 
 # A benchmark's command line is a data folder, if the first word is one, then regular expressions

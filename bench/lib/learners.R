@@ -156,7 +156,7 @@ pycox_learner <- function(model) {
         write.table(tables[[name]], file.path(folder, name), row.names = FALSE, col.names = FALSE)
       }
     }, splits, folders)
-    run_python("predict.py", model, folders)
+    processx::run("env", python_command("predict.py", model, folders))
     lapply(file.path(folders, "survival"), function(file) {
       survival <- unname(as.matrix(read.table(file)))
       risk_file <- file.path(dirname(file), "risk")

@@ -44,9 +44,28 @@ time_r <- function(label, data, call, blas = FALSE) {
   cbind(label, runs[which.min(runs$seconds), ])
 }
 
+# Loading torch takes seconds, so one Python, started when first needed, serves every request.
+python_timer <- local({
+  process <- NULL
+  function() {
+    if (is.null(process)) {
+      command <- python_command("speed.py")
+      process <<- processx::process$new("env", command, stdin = "|", stdout = "|", stderr = "")
+    }
+    process
+  }
+})
+
 time_python <- function(work, arguments) {
-  lines <- run_python("speed.py", work, jsonlite::toJSON(arguments, auto_unbox = TRUE))
-  read.csv(text = lines, header = FALSE, col.names = c("label", "seconds", "mb"))
+  timer <- python_timer()
+  timer$write_input(paste0(jsonlite::toJSON(list(work, arguments), auto_unbox = TRUE), "\n"))
+  lines <- character()
+  while (!any(lines %in% c("done", "failed")) && timer$is_incomplete_output()) {
+    timer$poll_io(-1)
+    lines <- c(lines, timer$read_output_lines())
+  }
+  if (!"done" %in% lines) stop("The Python peer failed.")
+  read.csv(text = head(lines, -1), header = FALSE, col.names = c("label", "seconds", "mb"))
 }
 
 # Result rows: a figure worked out from our timings, and from a peer's if there is one.

@@ -1,4 +1,5 @@
-"""Usage: speed.py WORK JSON-ARGUMENTS.  Prints a CSV line of label, seconds and megabytes."""
+"""Times the Python peers. Each line of input is the JSON list [work, arguments]; its answer is
+a CSV line of label, seconds and megabytes for each call, then "done" or "failed"."""
 
 import json
 import multiprocessing
@@ -121,14 +122,21 @@ def sgemm(size):
     }
 
 
+def succeeds_in_fork(function, *arguments):
+    process = multiprocessing.get_context("fork").Process(target=function, args=arguments)
+    process.start()
+    process.join()
+    return process.exitcode == 0
+
+
+def answer(work, arguments):
+    np.random.seed(1)
+    calls = {f.__name__: f for f in (training, curves, early_stopped, sgemm)}[work](**arguments)
+    # A process for each call, so that each has its own peak of memory.
+    sys.exit(not all(succeeds_in_fork(report, *call) for call in calls.items()))
+
+
 if __name__ == "__main__":
     torch.set_num_threads(1)  # no thread pool may exist before the forks
-    np.random.seed(1)
-    work = {f.__name__: f for f in (training, curves, early_stopped, sgemm)}[sys.argv[1]]
-    for labelled_call in work(**json.loads(sys.argv[2])).items():
-        # A process for each call, so that each has its own peak of memory.
-        process = multiprocessing.get_context("fork").Process(target=report, args=labelled_call)
-        process.start()
-        process.join()
-        if process.exitcode:
-            sys.exit(process.exitcode)
+    for line in sys.stdin:
+        print("done" if succeeds_in_fork(answer, *json.loads(line)) else "failed", flush=True)
