@@ -2,9 +2,10 @@
 #'
 #' * `coef()`: with `hidden = 0`, the coefficients in the data's units, shaped as those of `coxph`,
 #'   `survreg` (whose scale is `fit$scale`), `lm`, `glm` or `nnet::multinom`. A column that adds
-#'   nothing to those before it has `NA`. For a plain network, one matrix for each layer, with the
-#'   biases in its first row, in the data's units. For an ensemble, such a list for each member; the
-#'   `"auto"` recipe's are on its own scale.
+#'   nothing to those before it has `NA`. Competing causes have a column each, and so has each of
+#'   deephit's cosines. For a plain network, one matrix for each layer, with the biases in its first
+#'   row, in the data's units. For an ensemble, such a list for each member; the `"auto"` recipe's
+#'   are on its own scale.
 #' * `fitted()`: `predict()` for the training rows.
 #' * `residuals()`: observed less fitted. For survival these are martingale residuals, with a column
 #'   for each competing cause.
@@ -72,8 +73,8 @@ martingales <- function(fit) {
       gradient <- engine_cox(labels, predict_score(fit, request, "lp"), fit$ties)$gradient
       return(gradient / (fit$weights %||% 1))
     }
-    ahead <- function(from) as.vector(predict_curves(fit, request, "cumhaz", fit$last_time, from))
-    event - (ahead(y$start) - ahead(y$time))
+    request$until <- y$time
+    event - as.vector(predict_curves(fit, request, "cumhaz", fit$last_time, y$start))
   }
   if (is.null(y$causes)) {
     return(one_cause(1))

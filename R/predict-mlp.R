@@ -28,7 +28,9 @@ predict.mlp_fit <- function(object, newdata = NULL, type = "response", ..., offs
   request[c("type", "columns")] <- list("score", length(object$model$centre))
   values <- engine_predict(object$model, request)
   values[request$unknown, ] <- NA
-  result <- if (is.null(y$levels)) shape_responses(values, y, type) else {
+  result <- if (is.null(y$levels)) {
+    shape_responses(values, y, type)
+  } else {
     shape_classes(values, y$levels, type)
   }
   pad_excluded(result, object, newdata)

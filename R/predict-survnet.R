@@ -15,13 +15,14 @@
 #' The Cox head's `lp` averages zero over the training rows, and with `hidden = 0` is that of
 #' `predict(coxph(...), reference = "sample")`. For accelerated failure time it is minus the
 #' location of log time. For the heads that cut time it is the log cumulative hazard averaged over
-#' the cuts, or the linear predictor if effects are constant.
+#' all cuts but the last, or the linear predictor if effects are constant.
 #'
 #' Cox curves are steps, equal to those of [survival::survfit()]. With competing risks they are the
 #' Aalen-Johansen product of Breslow's hazard increments. The heads that cut time have a constant
-#' hazard within each interval. All of these stay flat past the last follow-up, and warn when asked
-#' about it. Accelerated failure time heads extrapolate. Survival at time 0 is 1, unless a Cox head
-#' was fitted to events at time 0.
+#' hazard within each interval; so if no training row outlived the last one, logistic_hazard and
+#' deephit can fall to zero early in it. All of these stay flat past the last follow-up, and warn
+#' when asked about it. Accelerated failure time heads extrapolate. Survival at time 0 is 1, unless
+#' a Cox head was fitted to events at time 0.
 #'
 #' A row with a missing predictor gets a prediction from the `"auto"` recipe, and `NA` from the
 #' `"plain"` one.
@@ -38,7 +39,8 @@
 #'   subject's covariates from its first start. The last row holds from then on.
 #' @param strata,offset Vectors, for a fit to `x` and `y` that had them.
 #' @param ... Not used: it catches misspelt arguments.
-#' @return A vector for `"lp"` and `"risk"`. Otherwise a matrix with a column for each time or share.
+#' @return A vector for `"lp"` and `"risk"`. Otherwise a matrix, with a column for each time or
+#'   share.
 #' @examples
 #' fit <- survnet(Surv(time, status) ~ age + sex, lung, hidden = 0)
 #' new <- data.frame(age = c(50, 75), sex = 1)
@@ -53,11 +55,10 @@ predict.survnet <- function(object, newdata = NULL, type = "lp", times = NULL, c
   request <- prediction_rows(object, newdata, strata, offset)
   request$cause <- cause_number(object$y$causes, cause) - 1
   id <- rlang::enquo(id)
+  check_type_takes(type, c(
+    times = !is.null(times), p = !missing(p), given = !is.null(given), id = !rlang::quo_is_null(id)
+  ))
   if (type %in% c("lp", "risk")) {
-    if (!is.null(times) || !is.null(given) || !rlang::quo_is_null(id)) {
-      refuse("{.arg times}, {.arg given} and {.arg id} need a {.arg type} such as {.val survival},
-              not {.val {type}}.", "argument")
-    }
     return(pad_excluded(predict_score(object, request, type), object, newdata))
   }
   if (!rlang::quo_is_null(id)) request <- follow_paths(request, object, newdata, id)
@@ -68,6 +69,19 @@ predict.survnet <- function(object, newdata = NULL, type = "lp", times = NULL, c
   }
   result <- predict_curves(object, request, type, at, given)
   pad_excluded(result, object, newdata)
+}
+
+# `named` says which arguments the caller gave. None is ever ignored.
+check_type_takes <- function(type, named) {
+  takes <- switch(type, lp = , risk = NULL, quantile = c("p", "given", "id"),
+                  c("times", "given", "id"))
+  unused <- setdiff(names(which(named)), takes)[1]
+  if (!is.na(unused)) {
+    refuse(c(
+      "{.arg {unused}} has no meaning for {.code type = \"{type}\"}.",
+      i = "It needs a {.arg type} such as {.val {if (unused == 'p') 'quantile' else 'survival'}}."
+    ), "argument")
+  }
 }
 
 predict_score <- function(fit, request, type) {

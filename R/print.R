@@ -54,9 +54,8 @@ training_concordance <- function(fit, weights) {
   if (y$type == "interval" || fit$n < 2 || !any(y$status == 1)) {
     return(NULL)
   }
-  outcome <- if (is.null(y$start)) Surv(y$time, y$status == 1) else {
-    Surv(y$start, y$time, y$status == 1)
-  }
+  event <- y$status == 1
+  outcome <- if (is.null(y$start)) Surv(y$time, event) else Surv(y$start, y$time, event)
   survival::concordancefit(
     outcome, predict(fit), strata = fit$strata %||% rep(1L, fit$n), weights = weights,
     reverse = TRUE, timefix = FALSE, keepstrata = FALSE
@@ -109,7 +108,9 @@ describe_data <- function(fit) {
 
 describe_network <- function(fit) {
   model <- fit$model
-  layers <- if (length(model$hidden) == 0) "no hidden layer" else {
+  layers <- if (length(model$hidden) == 0) {
+    "no hidden layer"
+  } else {
     paste(paste(model$hidden, collapse = " + "), model$activation, "units")
   }
   paste0(

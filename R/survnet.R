@@ -26,7 +26,8 @@
 #'
 #' The deephit loss is the negative log-likelihood plus a ranking term: over each event `i` and
 #' each row `j` known to outlive its interval, the sum of `w[i] * w[j] * exp(2 * (F[j] - F[i]))`,
-#' times `0.2 / sum(w)`. `F` is the incidence of that cause at the end of that interval.
+#' times `0.2 / sum(w)`. `F` is the incidence of that cause at the end of that interval. In
+#' the likelihood, a censored row keeps the unseen share of its last interval's probability.
 #'
 #' @section Risk sets in a mini-batch:
 #' A Cox step takes the exact partial likelihood of its batch: the risk set of an event is the rows
@@ -132,7 +133,8 @@ score_shift <- function(fit, data) {
   if (fit$head != "cox" || !is_classical(fit$control)) {
     return(numeric(causes))
   }
-  reference <- engine_reference(data[c("x", "n", "weights")])
+  # Its means are weighted only without delayed entry.
+  reference <- engine_reference(data[c("x", "n", if (is.null(data$y$start)) "weights")])
   reference[is.na(reference)] <- fit$model$encoder$centre[is.na(reference)]
   origin <- list(x = list(reference), n = 1, offset = if (!is.null(data$offset)) mean(data$offset))
   fit$model$parts$centre - engine_outputs(fit$model, origin, 1)

@@ -35,7 +35,8 @@ net_layers <- function(fit, member = 1) {
 # Whether the inputs are only the columns, shifted and scaled, and there is no linear path.
 has_plain_layers <- function(fit) {
   model <- fit$model
-  !model$encoder$soften && length(model$encoder$flagged) == 0 && !model$linear_path
+  !model$encoder$soften && !model$linear_path &&
+    length(c(model$encoder$flagged, model$encoder$ramp_column)) == 0
 }
 
 # The same network with the scaling of inputs and outputs folded into its weights.

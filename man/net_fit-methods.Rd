@@ -41,9 +41,10 @@ See above.
 \itemize{
 \item \code{coef()}: with \code{hidden = 0}, the coefficients in the data's units, shaped as those of \code{coxph},
 \code{survreg} (whose scale is \code{fit$scale}), \code{lm}, \code{glm} or \code{nnet::multinom}. A column that adds
-nothing to those before it has \code{NA}. For a plain network, one matrix for each layer, with the
-biases in its first row, in the data's units. For an ensemble, such a list for each member; the
-\code{"auto"} recipe's are on its own scale.
+nothing to those before it has \code{NA}. Competing causes have a column each, and so has each of
+deephit's cosines. For a plain network, one matrix for each layer, with the biases in its first
+row, in the data's units. For an ensemble, such a list for each member; the \code{"auto"} recipe's
+are on its own scale.
 \item \code{fitted()}: \code{predict()} for the training rows.
 \item \code{residuals()}: observed less fitted. For survival these are martingale residuals, with a column
 for each competing cause.

@@ -42,7 +42,8 @@ subject's covariates from its first start. The last row holds from then on.}
 \item{strata, offset}{Vectors, for a fit to \code{x} and \code{y} that had them.}
 }
 \value{
-A vector for \code{"lp"} and \code{"risk"}. Otherwise a matrix with a column for each time or share.
+A vector for \code{"lp"} and \code{"risk"}. Otherwise a matrix, with a column for each time or
+share.
 }
 \description{
 Gives one row for each row of \code{newdata}, in order. Every head offers every type.
@@ -63,13 +64,14 @@ Gives one row for each row of \code{newdata}, in order. Every head offers every 
 The Cox head's \code{lp} averages zero over the training rows, and with \code{hidden = 0} is that of
 \code{predict(coxph(...), reference = "sample")}. For accelerated failure time it is minus the
 location of log time. For the heads that cut time it is the log cumulative hazard averaged over
-the cuts, or the linear predictor if effects are constant.
+all cuts but the last, or the linear predictor if effects are constant.
 
 Cox curves are steps, equal to those of \code{\link[survival:survfit]{survival::survfit()}}. With competing risks they are the
 Aalen-Johansen product of Breslow's hazard increments. The heads that cut time have a constant
-hazard within each interval. All of these stay flat past the last follow-up, and warn when asked
-about it. Accelerated failure time heads extrapolate. Survival at time 0 is 1, unless a Cox head
-was fitted to events at time 0.
+hazard within each interval; so if no training row outlived the last one, logistic_hazard and
+deephit can fall to zero early in it. All of these stay flat past the last follow-up, and warn
+when asked about it. Accelerated failure time heads extrapolate. Survival at time 0 is 1, unless
+a Cox head was fitted to events at time 0.
 
 A row with a missing predictor gets a prediction from the \code{"auto"} recipe, and \code{NA} from the
 \code{"plain"} one.

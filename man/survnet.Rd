@@ -81,7 +81,8 @@ predictors too.
 
 The deephit loss is the negative log-likelihood plus a ranking term: over each event \code{i} and
 each row \code{j} known to outlive its interval, the sum of \code{w[i] * w[j] * exp(2 * (F[j] - F[i]))},
-times \code{0.2 / sum(w)}. \code{F} is the incidence of that cause at the end of that interval.
+times \code{0.2 / sum(w)}. \code{F} is the incidence of that cause at the end of that interval. In
+the likelihood, a censored row keeps the unseen share of its last interval's probability.
 }
 
 \section{Risk sets in a mini-batch}{

@@ -98,6 +98,7 @@ fn head_predict(model: Robj, request: Robj) -> Robj {
             at: request.numbers("at")?,
             cause: request.count("cause")?,
             given: request.numbers("given")?,
+            until: request.numbers("until")?,
             strata: &strata,
             paths: (!bounds.is_empty())
                 .then_some(Paths { bounds: &bounds, start: request.numbers("start")? }),

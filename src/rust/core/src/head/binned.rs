@@ -11,6 +11,10 @@ use crate::survival::grid::Grid;
 use std::marker::PhantomData;
 use std::sync::Arc;
 
+/// Cumulative hazards that stand for zero and for infinity, to double precision.
+const NEVER: f64 = 1e-20;
+const CERTAIN: f64 = 46.0;
+
 /// Some rows, with times as positions on the grid.
 pub struct Rows<'a> {
     pub grid: &'a Grid,
@@ -45,6 +49,8 @@ pub trait Rule: Clone + Send + Sync + 'static {
     const CHUNK: usize = 256;
     /// Whether effects change over time even without hidden layers.
     const ALWAYS_FLEXIBLE: bool = false;
+    /// Whether the loss sees only the interval of an event, and not its time.
+    const DISCRETE: bool = true;
 
     fn new(flexible: bool) -> Self;
 
@@ -88,8 +94,19 @@ pub fn build<R: Rule>(labels: Arc<Labels>, options: &HeadOptions) -> Result<Box<
     }))
 }
 
+impl<R> Binned<R> {
+    /// Whether any row is censored in the last interval.
+    fn has_survivor(&self) -> bool {
+        let mut rows = self.positions.iter().zip(&self.labels.status);
+        rows.any(|(&[_, exit], &status)| {
+            status == 0 && interval_of(exit) + 1 == self.grid.intervals()
+        })
+    }
+}
+
 impl<R: Rule> Head for Binned<R> {
-    /// Starts the levels at each cell's events over its exposure.
+    /// Starts the levels at each cell's events over its exposure. With constant effects, a level
+    /// whose best value is infinite starts there: its drift would pass for that of a coefficient.
     fn null_model(&self) -> NullModel {
         let (labels, causes) = (&self.labels, self.grid.causes);
         let mut levels = vec![0.0; self.grid.cells()];
@@ -104,8 +121,15 @@ impl<R: Rule> Head for Binned<R> {
             }
         }
         let a_little = 0.05 * labels.mean(|row| labels.weight(row));
+        let constant_effects = self.grid.outputs() == causes;
         for (cell, level) in levels.iter_mut().enumerate() {
-            *level = (level.max(a_little) / exposure[cell / causes].max(20.0 * a_little)).min(5.0);
+            let rate = level.max(a_little) / exposure[cell / causes].max(20.0 * a_little);
+            *level = if constant_effects && *level == 0.0 { NEVER } else { rate.min(5.0) };
+        }
+        if constant_effects && R::DISCRETE && !self.has_survivor() {
+            let last = &mut levels[self.grid.cells() - causes..];
+            let factor = CERTAIN / last.iter().sum::<f64>();
+            last.iter_mut().for_each(|level| *level *= factor);
         }
         R::logits_from_hazards(&mut levels, causes);
         let mut centre = vec![0.0; self.grid.outputs()];
@@ -173,7 +197,7 @@ impl<R: Rule> Stepped<R> {
         let mut values = vec![0.0; rows * self.grid.cells()];
         self.grid.logits(outputs, &self.levels, &mut values);
         vectorised!(for value in &mut values {
-            *value = clamp(*value, -300.0, 300.0);
+            *value = clamp(*value, -f64::LIMIT, f64::LIMIT);
         });
         R::hazards_from_logits(&mut values, self.grid.causes, rows);
         (values, rows)
@@ -190,15 +214,17 @@ impl<R: Rule> Hazard for Stepped<R> {
     }
 
     /// The output itself when effects are constant, else the log cumulative hazard averaged over
-    /// the cuts.
+    /// the cuts. The last is left out, as hardly anyone is at risk there.
     fn scores(&self, outputs: &[f64], cause: usize) -> Vec<f64> {
         if self.outputs() == self.causes() {
             return outputs.chunks_exact(self.causes()).map(|row| row[cause]).collect();
         }
         let (hazards, rows) = self.hazards(outputs);
         let (mut totals, mut scores) = (vec![1e-300; rows], vec![0.0; rows]);
-        let share = 1.0 / self.grid.intervals() as f64;
-        vectorised!(for hazards in hazards.chunks_exact(rows).skip(cause).step_by(self.causes()) {
+        let cuts = (self.grid.intervals() - 1).max(1);
+        let share = 1.0 / cuts as f64;
+        let own = hazards.chunks_exact(rows).skip(cause).step_by(self.causes());
+        vectorised!(for hazards in own.take(cuts) {
             for ((total, score), hazard) in totals.iter_mut().zip(&mut scores).zip(hazards) {
                 *total += hazard;
                 *score += share * fast_ln(*total);

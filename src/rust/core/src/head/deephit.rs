@@ -34,12 +34,9 @@ impl DeepHit {
         let (count, causes) = (rows.count(), rows.grid.causes);
         let (stride, factor) = (causes * count, RANKING / sum(rows.weight).max(TINY));
         self.outlives.clear();
-        self.outlives.extend(
-            rows.exit
-                .iter()
-                .zip(rows.status)
-                .map(|(&exit, &status)| interval_of(exit) as f64 - f64::from(status > 0)),
-        );
+        self.outlives.extend(rows.exit.iter().zip(rows.status).map(|(&exit, &status)| {
+            (if status > 0 { interval_of(exit) } else { exit as usize }) as f64 - 1.0
+        }));
         let slopes = &mut self.slopes;
         slopes.clear();
         slopes.extend_from_slice(mass);
@@ -131,21 +128,18 @@ impl Rule for DeepHit {
         }
     }
 
+    /// An interval's cells compete with all that comes later. Only differences of logits are
+    /// exponentiated: when nobody outlives the last interval, the logits all grow without bound.
     fn hazards_from_logits(values: &mut [f64], causes: usize, rows: usize) {
-        let (mut later, mut totals, mut scratch) =
-            (vec![1.0; rows], vec![0.0; rows], vec![0.0; rows]);
+        let (mut softmax, mut log_later, mut scratch) =
+            (RowSoftmax::default(), vec![0.0; rows], vec![0.0; rows]);
         vectorised!(for interval in values.chunks_exact_mut(causes * rows).rev() {
-            totals.copy_from_slice(&later);
             for cell in interval.chunks_exact_mut(rows) {
-                for (value, later) in cell.iter_mut().zip(&mut later) {
-                    *value = value.fast_exp();
-                    *later += *value;
-                }
+                add_scaled(cell, -1.0, &log_later);
             }
-            for (total, later) in totals.iter_mut().zip(&later) {
-                *total = fast_ln(later / *total);
-            }
-            share_out(interval, &totals, &mut scratch);
+            softmax.apply(interval, rows);
+            add_scaled(&mut log_later, 1.0, &softmax.log_total);
+            share_out(interval, &softmax.log_total, &mut scratch);
         });
     }
 

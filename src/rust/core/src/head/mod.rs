@@ -22,13 +22,15 @@ use crate::survival::Ties;
 use crate::survival::distribution::Distribution::{ExtremeValue, Logistic, Normal};
 use std::sync::Arc;
 
+type Build = fn(Arc<Labels>, &HeadOptions) -> Result<Box<dyn Head>>;
+
 #[derive(Clone, Copy)]
 pub struct Entry {
     /// What the head can fit: "means", "binary", "classes" or "survival", and any of "strata",
     /// "offset", "entry", "causes", "interval", "zero" (events at time zero) and "beyond" (times
     /// past the last follow-up).
     pub fits: &'static str,
-    pub build: fn(Arc<Labels>, &HeadOptions) -> Result<Box<dyn Head>>,
+    pub build: Build,
     pub restore: fn(&Parts) -> Result<Box<dyn Predictor>>,
 }
 

@@ -1,7 +1,7 @@
 //! The piecewise-exponential likelihood. A logit is the log of an interval's cumulative hazard.
 
 use super::binned::{Rows, Rule, interval_of, overlap};
-use crate::real::{Real, bounded_exp, sum, vectorised};
+use crate::real::{Real, bounded_exp, clamp, sum, vectorised};
 
 #[derive(Clone, Default)]
 pub struct Piecewise {
@@ -9,6 +9,8 @@ pub struct Piecewise {
 }
 
 impl Rule for Piecewise {
+    const DISCRETE: bool = false;
+
     fn new(_: bool) -> Self {
         Self::default()
     }
@@ -19,7 +21,7 @@ impl Rule for Piecewise {
 
     fn hazards_from_logits(values: &mut [f64], _: usize, _: usize) {
         vectorised!(for value in values {
-            *value = value.fast_exp();
+            *value = clamp(*value, -300.0, 300.0).fast_exp();
         });
     }
 

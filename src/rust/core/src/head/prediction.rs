@@ -68,6 +68,8 @@ pub struct Query<'a> {
     pub cause: usize,
     /// By subject: a time known to be survived. May be empty.
     pub given: &'a [f64],
+    /// By subject: a time after which it meets no more hazard. May be empty.
+    pub until: &'a [f64],
     /// By row. May be empty.
     pub strata: &'a [u32],
     pub paths: Option<Paths<'a>>,
@@ -84,6 +86,10 @@ impl Query<'_> {
 
     pub(crate) fn given(&self, subject: usize) -> f64 {
         self.given.get(subject).copied().unwrap_or(f64::NEG_INFINITY)
+    }
+
+    pub(crate) fn until(&self, subject: usize) -> f64 {
+        self.until.get(subject).copied().unwrap_or(f64::INFINITY)
     }
 }
 

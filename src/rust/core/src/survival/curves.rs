@@ -116,10 +116,11 @@ impl Job<'_> {
 
     fn route(&self, subjects: &[usize]) -> Route<'_> {
         let (query, first) = (self.query, subjects[0]);
+        let end = query.until(first);
         let legs = if let Some(paths) = &query.paths {
             let rows = paths.bounds[first]..paths.bounds[first + 1];
             let leg = |row: usize| {
-                let stop = if row + 1 == rows.end { f64::INFINITY } else { paths.start[row + 1] };
+                let stop = if row + 1 == rows.end { end } else { end.min(paths.start[row + 1]) };
                 (
                     paths.start[row],
                     stop,
@@ -131,7 +132,7 @@ impl Job<'_> {
             let mut outputs = Vec::with_capacity(subjects.len() * self.hazard.outputs());
             subjects.iter().for_each(|&row| outputs.extend(self.outputs_of(row, 1)));
             let walk = self.hazard.walk(&outputs, query.stratum(first));
-            vec![(f64::NEG_INFINITY, f64::INFINITY, walk)]
+            vec![(f64::NEG_INFINITY, end, walk)]
         };
         Route { origin: query.given(first).max(legs[0].0), legs, track: self.track }
     }
@@ -142,7 +143,9 @@ impl Job<'_> {
             let scores = self.hazard.scores(self.outputs_of(first, count), query.cause);
             return result.assign(&Layout::ByRow.view(&scores, count, 1));
         }
-        let dates = |subject: usize| (query.stratum(subject), query.given(subject).to_bits());
+        let dates = |subject: usize| {
+            (query.stratum(subject), query.given(subject).to_bits(), query.until(subject).to_bits())
+        };
         let alone = query.paths.is_some() || query.kind == Kind::Quantile;
         let mut subjects: Vec<usize> = (first..first + count).collect();
         subjects.sort_by_key(|&subject| dates(subject));

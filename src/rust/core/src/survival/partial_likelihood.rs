@@ -39,9 +39,10 @@ impl PartialLikelihood {
         self.units.clear();
         let weights = &self.sets.weight;
         vectorised!({
-            let top = top;
+            // A local copy, which the loop can keep in a register.
+            let unit = top;
             for ((risk, score), weight) in gradient.iter_mut().zip(scores).zip(weights) {
-                *risk = weight * (score - top).fast_exp();
+                *risk = weight * (score - unit).fast_exp();
             }
         });
         let loss = self.running_risks(gradient).then(|| self.sum_terms()).flatten();
