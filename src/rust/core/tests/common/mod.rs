@@ -1,0 +1,117 @@
+//! Random data for any head, and settings for a small fit.
+
+use rand::{RngExt, SeedableRng};
+use rand_xoshiro::Xoshiro256PlusPlus;
+use survnet_core::activation::Activation;
+use survnet_core::head::HeadOptions;
+use survnet_core::inputs::Scaling;
+use survnet_core::labels::Labels;
+use survnet_core::model::Precision;
+use survnet_core::optim::Tuning;
+use survnet_core::survival::Ties;
+use survnet_core::train::Settings;
+
+/// Numbers from -1 to 1.
+pub fn noise(count: usize, seed: u64) -> Vec<f64> {
+    let mut rng = Xoshiro256PlusPlus::seed_from_u64(seed);
+    (0..count).map(|_| 2.0 * rng.random::<f64>() - 1.0).collect()
+}
+
+/// Labels with everything that `fits` names, in the words of the table of heads. Times are tied,
+/// and a few weights are zero.
+pub fn labels(fits: &str, rows: usize, seed: u64) -> Labels {
+    let has = |word: &str| fits.split(' ').any(|other| other == word);
+    let mut rng = Xoshiro256PlusPlus::seed_from_u64(seed);
+    let mut draw = |wanted: bool, count: usize, choices: u32| -> Vec<u32> {
+        (0..if wanted { count } else { 0 }).map(|_| rng.random_range(0..choices)).collect()
+    };
+    let scaled = |codes: Vec<u32>, step: f64, first: f64| -> Vec<f64> {
+        codes.into_iter().map(|code| first + step * f64::from(code)).collect()
+    };
+    let levels = if has("causes") || has("classes") { 3 } else { 1 };
+    let targets = [
+        scaled(draw(has("means"), 2 * rows, 1000), 0.01, 5.0),
+        scaled(draw(has("binary"), 2 * rows, 2), 1.0, 0.0),
+        scaled(draw(has("classes"), rows, levels), 1.0, 0.0),
+    ];
+    let mut labels = Labels {
+        rows,
+        targets: targets.concat(),
+        time: scaled(draw(has("survival"), rows, 12), 1.0, if has("zero") { 0.0 } else { 1.0 }),
+        status: draw(has("survival"), rows, levels + 1),
+        levels: levels as usize,
+        weights: scaled(draw(true, rows, 12), 0.25, 0.0),
+        offset: scaled(draw(has("offset"), rows, 10), 0.1, 0.0),
+        strata: draw(has("strata"), rows, 3),
+        ..Labels::default()
+    };
+    for (row, kind) in draw(has("interval"), rows, 3).into_iter().enumerate() {
+        let end = labels.time[row] + if kind == 0 { 0.0 } else { 2.5 };
+        labels.upper.push(if labels.status[row] == 0 { f64::INFINITY } else { end });
+        if kind == 2 && labels.status[row] > 0 {
+            labels.time[row] = 0.0;
+        }
+    }
+    for (row, quarters) in draw(has("entry"), rows, 4).into_iter().enumerate() {
+        labels.start.push((labels.time[row] * f64::from(quarters) / 4.0).floor());
+    }
+    labels
+}
+
+pub fn head_options(flexible: bool, ties: Ties) -> HeadOptions {
+    let output = Activation::Identity;
+    HeadOptions { ties, cuts: Vec::new(), intervals: 0, flexible, standardize: true, output }
+}
+
+/// One small network, trained on all rows at once in double precision.
+pub fn settings(head: &str, algorithm: &str) -> Settings {
+    Settings {
+        head: head.into(),
+        head_options: head_options(true, Ties::Efron),
+        hidden: vec![4, 3],
+        activation: Activation::Tanh,
+        linear_path: false,
+        intercept: true,
+        scaling: Scaling::Standard,
+        bins: 0,
+        gate_penalty: None,
+        algorithm: algorithm.into(),
+        tuning: Tuning {
+            learn_rate: 1e-3,
+            threshold: 0.0,
+            step_factors: [0.5, 1.2],
+            step_limits: [1e-10, 0.1],
+        },
+        epochs: 1,
+        batch_size: usize::MAX,
+        dropout: 0.0,
+        penalty: 0.0,
+        averaging: 0.0,
+        members: 1,
+        keep_best: false,
+        validation: 0.0,
+        patience: 1000,
+        start: Vec::new(),
+        free: None,
+        precision: Precision::Double,
+        threads: 1,
+        memory: f64::INFINITY,
+        seed: 1,
+    }
+}
+
+/// Everything that makes a step irregular: mini-batches, dropout, ramps, gates and averaging.
+pub fn elaborate(plain: Settings, batch_size: usize) -> Settings {
+    Settings {
+        batch_size,
+        dropout: 0.2,
+        penalty: 0.01,
+        averaging: 3.0,
+        linear_path: true,
+        scaling: Scaling::Robust,
+        bins: 3,
+        gate_penalty: Some(1e-3),
+        precision: Precision::Single,
+        ..plain
+    }
+}
