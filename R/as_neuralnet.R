@@ -13,6 +13,8 @@
 #'   `compute()` then gives each class's own output, which `predict()` of the fit rescales to sum
 #'   to 1.
 #'
+#' `confidence.interval()` takes at most one hidden layer, and no `"relu"` or `"leaky_relu"` units.
+#'
 #' The object's inputs are the columns of the model matrix, named by [make.names()]. Its `covariate`
 #' holds them for the training rows. neuralnet matches new columns by position when their number is
 #' right, so keep their order. Excluded weights are 0, not `NA`, and there are no `startweights`.
@@ -53,11 +55,16 @@ as_neuralnet <- function(fit, data = NULL) {
     constant.weights = flat[fixed]
   )
   nn$call <- fit$call
+  if (fit$head == "gaussian") nn$err.fct <- structure(squared_error, type = "sse")
   nn$weights <- list(lapply(network$layers, unname))
   nn$startweights <- NULL
   nn$result.matrix["steps", ] <- fit$epochs
   nn
 }
+
+# confidence.interval() differentiates this twice and needs a value for each row. Without the last
+# factor, which is always 1, it would get a single number and fail.
+squared_error <- function(x, y) (y - x)^2 / 2 * is.finite(y)
 
 check_convertible <- function(fit) {
   if (!inherits(fit, "mlp_fit")) refuse_value("fit", "a fit from mlp_fit()", fit)

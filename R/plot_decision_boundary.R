@@ -12,7 +12,7 @@
 #'   column for each class.
 #' @return A ggplot.
 #' @examples
-#' flowers <- iris[c("Petal.Length", "Petal.Width")]
+#' flowers <- iris[c("Sepal.Length", "Sepal.Width")]
 #' virginica <- iris$Species == "virginica"
 #' plot_decision_boundary(flowers, virginica, glm(virginica ~ ., binomial, flowers))
 #'
@@ -37,6 +37,7 @@ plot_decision_boundary <- function(X, y, model) {
     ggplot2::geom_point(data = points, colour = "white", size = 2.8) +
     ggplot2::geom_point(ggplot2::aes(colour = .data$class), points, size = 1.9) +
     ggplot2::scale_colour_manual("Class", values = colours) +
+    ggplot2::guides(colour = ggplot2::guide_legend(order = 1)) +
     ggplot2::coord_cartesian(expand = FALSE) +
     ggplot2::theme(panel.grid.major = ggplot2::element_blank()) +
     ggplot2::labs(x = names[1], y = names[2])

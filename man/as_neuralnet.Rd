@@ -31,6 +31,8 @@ the logistic units that compute the same function.
 to 1.
 }
 
+\code{confidence.interval()} takes at most one hidden layer, and no \code{"relu"} or \code{"leaky_relu"} units.
+
 The object's inputs are the columns of the model matrix, named by \code{\link[=make.names]{make.names()}}. Its \code{covariate}
 holds them for the training rows. neuralnet matches new columns by position when their number is
 right, so keep their order. Excluded weights are 0, not \code{NA}, and there are no \code{startweights}.

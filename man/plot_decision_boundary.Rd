@@ -25,7 +25,7 @@ where the most probable class changes, and adds the points by class. For two cla
 the 0.5 contour. For more, the shade is the most probable class, paler where it is less certain.
 }
 \examples{
-flowers <- iris[c("Petal.Length", "Petal.Width")]
+flowers <- iris[c("Sepal.Length", "Sepal.Width")]
 virginica <- iris$Species == "virginica"
 plot_decision_boundary(flowers, virginica, glm(virginica ~ ., binomial, flowers))
 

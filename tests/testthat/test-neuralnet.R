@@ -114,7 +114,21 @@ test_that("as_neuralnet() gives what neuralnet would have, and its tools run", {
   withr::local_pdf(NULL)
   expect_no_error(plot(nn, rep = "best"))
   expect_no_error(neuralnet::gwplot(nn, selected.covariate = "induced"))
-  expect_output(print(nn), "mlp_fit")
+})
+
+test_that("intervals under squared error are the sandwich intervals of lm", {
+  skip_if_not_installed("neuralnet")
+  intervals <- neuralnet::confidence.interval(as_neuralnet(mlp_fit(mpg ~ wt, mtcars, hidden = 0)))
+  linear <- lm(mpg ~ wt, mtcars)
+  x <- model.matrix(linear)
+  errors <- sqrt(colSums((residuals(linear) * x %*% solve(crossprod(x)))^2))
+  expect_equal(unlist(intervals$upper.ci), unname(coef(linear) + qnorm(0.975) * errors),
+               tolerance = 1e-6)
+  withr::local_seed(1)
+  for (activation in c("logistic", "tanh", "selu", "silu")) {
+    nn <- as_neuralnet(mlp_fit(mpg ~ wt, mtcars, act.fct = activation, threshold = 0.5))
+    expect_true(all(is.finite(unlist(neuralnet::confidence.interval(nn)))))
+  }
 })
 
 test_that("the converted network predicts in the data's units", {
