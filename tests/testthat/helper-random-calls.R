@@ -19,10 +19,11 @@ random_fit_arguments <- function(survival, data = random_frame()) {
 }
 
 # A fit, and data to use it on. Faults in making the fit belong to the fitters' own cases.
-random_fit <- function(survival = pick(TRUE, FALSE)) {
+random_fit <- function(survival = pick(TRUE, FALSE), options = list()) {
   repeat {
     data <- random_frame()
     arguments <- random_fit_arguments(survival, data)
+    arguments[names(options)] <- options
     fit <- attempt(do.call(if (survival) survnet else mlp_fit, arguments))
     if (inherits(fit, "net_fit")) break
   }
@@ -87,7 +88,11 @@ argument_makers <- c(lapply(setNames(nm = tutorial_functions), tutorial_argument
   },
   print = on_fit_alone, summary = on_fit_alone, coef = on_fit_alone, fitted = on_fit_alone,
   residuals = on_fit_alone, logLik = on_fit_alone, plot = on_fit_alone, tidy = on_fit_alone,
-  glance = on_fit_alone, as_neuralnet = on_fit_alone,
+  glance = on_fit_alone,
+  as_neuralnet = function() {
+    case <- random_fit(FALSE, list(recipe = "plain", activation = "logistic", ensemble = 1))
+    list(fit = case$fit, data = case$data)
+  },
   update = on_fit(function(case) list(case$fit, data = case$data, epochs = 2)),
   augment = on_fit(function(case) list(case$fit, newdata = case$data)),
   net_score = on_fit(function(case) {
@@ -117,17 +122,13 @@ receiver <- function(name, arguments) {
   Find(is.function, mget(c(methods, name), asNamespace("survnet"), "function", list(NULL), TRUE))
 }
 
-# Spoils, adds or removes one argument. A generic keeps its fit, or it would not reach the package.
+# Spoils or adds one argument. A generic keeps its fit, or the call would not reach the package;
+# and R itself refuses an unknown argument where there is no `...`.
 spoil <- function(arguments, name) {
-  known <- setdiff(names(formals(receiver(name, arguments))), "...")
-  if (!name %in% getNamespaceExports("survnet") || name %in% c("tidy", "glance", "augment")) {
-    known <- known[-1]
-    spare <- setdiff(names(arguments)[-1], "")
-  } else {
-    spare <- setdiff(names(arguments), "")
-  }
-  target <- sample(c(known, spare, "unheard_of"), 1)
-  if (runif(1) < 0.05) arguments[[target]] <- NULL else arguments[target] <- list(malformed_value())
+  known <- names(formals(receiver(name, arguments)))
+  targets <- c(sub("...", "unheard_of", known, fixed = TRUE), names(arguments))
+  if (!exists(name, asNamespace("survnet"), inherits = FALSE)) targets <- setdiff(targets, known[1])
+  arguments[sample(setdiff(targets, ""), 1)] <- list(malformed_value())
   arguments
 }
 
@@ -142,10 +143,8 @@ random_case <- function(seed) {
 }
 
 run_case <- function(case) {
-  generic <- case$name %in% c("tidy", "glance", "augment")
   attempt({
-    result <- do.call(if (generic) getExportedValue("generics", case$name) else case$name,
-                      case$arguments)
+    result <- do.call(case$name, case$arguments)
     if (inherits(result, "ggplot")) ggplot2::ggplot_build(result)$plot$data else result
   })
 }

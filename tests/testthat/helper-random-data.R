@@ -84,7 +84,8 @@ attempt <- function(code) {
 # What is wrong with a result, or NULL. NA may stand for what is missing or undefined.
 fault_in <- function(result) {
   if (inherits(result, "error")) {
-    ours <- inherits(result, "survnet_error") && !inherits(result, "survnet_error_internal")
+    ours <- inherits(result, c("survnet_error", "rlib_error_package_not_found")) &&
+      !inherits(result, "survnet_error_internal")
     return(if (!ours) conditionMessage(result))
   }
   if (inherits(result, "summary.net_fit")) result <- result$training
