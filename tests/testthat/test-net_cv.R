@@ -65,10 +65,10 @@ test_that("rows with missing predictors are scored by both models or by neither"
   plain <- net_cv(formula, data, hidden = 0, folds = 3)
   expect_equal(plain$estimate[plain$model == "difference"], rep(0, nrow(plain) / 3))
   folds <- rep(1:2, 60)
-  scores <- attr(net_cv(formula, data, folds = folds, metrics = "harrell", control = quick), "scores")
+  cv <- net_cv(formula, data, folds = folds, metrics = "harrell", control = quick)
   data$x[1:30] <- quantile(data$x[folds == 2], 0.5, na.rm = TRUE, type = 1)
   filled <- concordance(coxph(formula, data[folds == 2, ]), newdata = data[folds == 1, ])
-  expect_equal(scores$estimate[2], filled$concordance)
+  expect_equal(attr(cv, "scores")$estimate[2], filled$concordance)
 })
 
 test_that("a fold with short follow-up adds nothing at later times", {

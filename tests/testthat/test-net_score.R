@@ -216,6 +216,18 @@ test_that("rows without a prediction are counted and left out for every model", 
   expect_equal(score$estimate[score$model == "a"], complete$estimate)
 })
 
+test_that("scores do not depend on the order of rows or the unit of weights", {
+  withr::local_seed(1)
+  fit <- survnet(Surv(time, event) ~ x + z, simulated_cohort(200, causes = 2), hidden = 0)
+  for (seed in 1:10) {
+    data <- simulated_cohort(sample(15:100, 1), seed, causes = 2, digits = sample(1:3, 1))
+    data$w <- rexp(nrow(data))
+    score <- net_score(fit, data, weights = w)
+    expect_equal(net_score(fit, data[sample(nrow(data)), ], weights = 1000 * w), score)
+    expect_true(all(score$lower <= score$estimate & score$estimate <= score$upper, na.rm = TRUE))
+  }
+})
+
 test_that("rows too few to compare give NA where a score has no meaning", {
   fit <- coxph(Surv(time, status) ~ age + strata(sex), lung)
   for (rows in list(1, c(1, 7), 3)) {
