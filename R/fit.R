@@ -71,8 +71,9 @@ without_values <- function(expr, name) {
 }
 
 data_shape <- function(data) {
-  information <- if (is.null(data$y$status)) data$n else sum(data$y$status > 0)
-  list(rows = data$n, columns = length(data$blueprint$columns), information = information)
+  kind <- data$y[["kind"]] %||% "survival"
+  task <- switch(kind, survival = "survival", regression = "means", "classes")
+  list(rows = data$n, columns = length(data$blueprint$columns), task = task)
 }
 
 # `labels` is the outcome as the engine takes it; `arguments` what the call holds besides the data.

@@ -62,7 +62,9 @@ name_predictors <- function(blueprint, newdata) {
     return(newdata)
   }
   check_positions(blueprint, ncol(newdata), unnamed)
-  colnames(newdata) <- expected
+  # Naming a matrix copies it, and one without names is already read as V1, V2, ...
+  already_named <- is.numeric(newdata) && unnamed && blueprint$positional && takes_matrix(blueprint)
+  if (!already_named) colnames(newdata) <- expected
   newdata
 }
 
@@ -105,7 +107,7 @@ read_new_matrix <- function(blueprint, newdata) {
       table <- as_table(as.data.frame(newdata), "newdata")
       check_unambiguous(table, expected)
     }
-    newdata <- newdata[, at, drop = FALSE]
+    if (!identical(at, seq_along(names))) newdata <- newdata[, at, drop = FALSE]
   }
   x <- finite_numbers(stats::setNames(list(newdata), ""))
   list(x = unname(x), n = nrow(newdata), offset = NULL, strata = NULL)

@@ -18,7 +18,7 @@ base_settings <- list(
   standardize = TRUE, precision = "single",
   scaling = "standard", bins = 0, linear_path = FALSE, averaging = 0, intercept = TRUE,
   threshold = 1e-10, step_factors = c(0.5, 1.2), step_limits = c(1e-10, 0.1), keep_best = FALSE,
-  ties = "efron", intervals = 0, output = "identity"
+  slack = 0, screening = FALSE, start_spread = 1, ties = "efron", intervals = 0, output = "identity"
 )
 
 plain_recipe <- function(options) {
@@ -41,8 +41,7 @@ plain_recipe <- function(options) {
   c(list(algorithm = algorithm), by_algorithm)
 }
 
-# `shape` holds the numbers of `rows` and `columns`, and `information`: the rows or, for survival,
-# the events.
+# `shape` holds the numbers of `rows` and `columns`, and the `task`: survival, classes or means.
 resolve_options <- function(options, shape) {
   recipe <- choose_recipe(options)
   defaults <- if (recipe == "auto") auto_recipe(shape, options) else plain_recipe(options)

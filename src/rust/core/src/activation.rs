@@ -75,12 +75,18 @@ impl Activation {
         }
         match self {
             Self::Identity => sweep!(|z| (z, one)),
-            // Written this way round, a NaN survives to show that training diverged.
-            Self::Relu => sweep!(|z| if z <= zero { (zero, zero) } else { (z, one) }),
-            Self::LeakyRelu(leak) => sweep!(|z| {
-                let slope = if z > zero { one } else { T::of(leak) };
+            // A product, unlike a choice, needs no slow masked store, and lets a NaN through.
+            Self::Relu => sweep!(|z| {
+                let slope = if z > zero { one } else { zero };
                 (z * slope, slope)
             }),
+            Self::LeakyRelu(leak) => {
+                let leak = T::of(leak);
+                sweep!(|z| {
+                    let slope = if z > zero { one } else { leak };
+                    (z * slope, slope)
+                });
+            }
             Self::Logistic => sweep!(|z| {
                 let value = logistic(z);
                 (value, value * (one - value))

@@ -1,7 +1,7 @@
-//! Every matrix product, and the only `unsafe` in the package.
+//! Matrices in memory and every product of them. The package's only `unsafe` is here.
 
-use crate::real::Real;
-use ndarray::{ArrayView2, ArrayViewMut2};
+use crate::real::{Real, vectorised};
+use ndarray::{ArrayView1, ArrayView2, ArrayViewMut1, ArrayViewMut2};
 use std::ops::{Deref, DerefMut};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -57,6 +57,44 @@ pub fn multiply<T: Real>(
     }
 }
 
+/// Converts each value of `source` into `target`.
+#[inline(always)]
+pub fn convert<A: Copy, B>(
+    source: ArrayView1<A>,
+    mut target: ArrayViewMut1<B>,
+    f: impl Fn(A) -> B,
+) {
+    match (source.as_slice(), target.as_slice_mut()) {
+        (Some(source), Some(target)) => {
+            vectorised!(for (to, &from) in target.iter_mut().zip(source) {
+                *to = f(from);
+            })
+        }
+        _ => target.zip_mut_with(&source, |to, &from| *to = f(from)),
+    }
+}
+
+/// Asks Linux to back a large, fresh array with huge pages. Touching it for the first time then
+/// costs a fraction, and so does reading rows from it at random.
+#[allow(unsafe_code)]
+pub fn prefer_huge_pages<T>(values: &mut [T]) {
+    const HUGE_PAGE: usize = 1 << 21;
+    let skipped = values.as_ptr().addr().wrapping_neg() % HUGE_PAGE;
+    let length = size_of_val(values).saturating_sub(skipped) / HUGE_PAGE * HUGE_PAGE;
+    if length > 0 {
+        // SAFETY: the range is whole pages inside `values`, and the advice changes no contents.
+        // If the kernel declines, nothing happens.
+        #[cfg(target_os = "linux")]
+        unsafe {
+            libc::madvise(
+                values.as_mut_ptr().byte_add(skipped).cast(),
+                length,
+                libc::MADV_HUGEPAGE,
+            );
+        }
+    }
+}
+
 /// Zeros that start on a cache line, so that no vector load straddles two.
 pub struct Buffer<T> {
     storage: Vec<T>,
@@ -69,6 +107,7 @@ impl<T: Real> Buffer<T> {
         let mut storage = vec![T::zero(); len + LINE / size_of::<T>()];
         let start = storage.as_ptr().addr().wrapping_neg() % LINE / size_of::<T>();
         storage.truncate(start + len);
+        prefer_huge_pages(&mut storage);
         Self { storage, start }
     }
 
@@ -107,6 +146,22 @@ pub enum Layout {
 impl Layout {
     fn shape(self, rows: usize, units: usize) -> ndarray::Shape<ndarray::Ix2> {
         ndarray::ShapeBuilder::set_f((rows, units), self == Self::ByUnit)
+    }
+
+    /// Fills a matrix with copies of one row.
+    pub fn repeat_row<T: Copy>(self, row: &[T], matrix: &mut [T]) {
+        if self == Self::ByUnit || row.len() == 1 {
+            let units = matrix.chunks_exact_mut(matrix.len() / row.len());
+            return units.zip(row).for_each(|(unit, &value)| unit.fill(value));
+        }
+        matrix[..row.len()].copy_from_slice(row);
+        let mut filled = row.len();
+        while filled < matrix.len() {
+            // A short source stays in the first cache level.
+            let more = filled.min(matrix.len() - filled).min(row.len() * 16);
+            matrix.copy_within(..more, filled);
+            filled += more;
+        }
     }
 
     pub fn view<T>(self, values: &[T], rows: usize, units: usize) -> ArrayView2<'_, T> {

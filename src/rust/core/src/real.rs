@@ -7,7 +7,7 @@ use std::f64::consts::{FRAC_1_SQRT_2, LN_2, LOG2_E};
 /// Compiles the block for each instruction set, and picks one at run time.
 macro_rules! vectorised {
     ($body:expr) => {
-        pulp::Arch::new().dispatch(
+        $crate::real::dispatch(
             #[inline(always)]
             || $body,
         )
@@ -15,12 +15,27 @@ macro_rules! vectorised {
 }
 pub(crate) use vectorised;
 
+/// The `FnOnce` bound matters: any other closure is called through a shim that is not inlined, and
+/// so is compiled for the oldest instruction set.
+#[inline(always)]
+pub(crate) fn dispatch<R>(work: impl FnOnce() -> R) -> R {
+    pulp::Arch::new().dispatch(work)
+}
+
 pub trait Real: ndarray::NdFloat + Default {
     /// Inputs are clamped to this size, so that sums of their products stay finite.
     const LIMIT: f64;
     fn of(value: f64) -> Self;
     fn wide(self) -> f64;
-    fn fast_exp(self) -> Self;
+    /// e^self as a numerator and a denominator, so that a caller with a division of its own can
+    /// merge the two. Good to a few units in the last place, and never infinite or subnormal.
+    fn exp_fraction(self) -> (Self, Self);
+
+    #[inline(always)]
+    fn fast_exp(self) -> Self {
+        let (numerator, denominator) = self.exp_fraction();
+        numerator / denominator
+    }
 }
 
 /// Unlike `f64::clamp` on some targets, this is two instructions. NaN passes through.
@@ -30,30 +45,18 @@ pub fn clamp<T: PartialOrd>(value: T, low: T, high: T) -> T {
     if value > high { high } else { value }
 }
 
-/// Even and odd powers go in two chains, which halves the latency.
+/// Coefficients go from the constant up.
 #[inline(always)]
-fn polynomial<T: Real, const PAIRS: usize>(x: T, coefficients: &[[f64; 2]; PAIRS]) -> T {
-    let square = x * x;
-    let [mut even, mut odd] = coefficients[PAIRS - 1].map(T::of);
-    for pair in coefficients[..PAIRS - 1].iter().rev() {
-        even = even * square + T::of(pair[0]);
-        odd = odd * square + T::of(pair[1]);
+fn polynomial<T: Real, const N: usize>(x: T, coefficients: [f64; N]) -> T {
+    let mut value = T::of(coefficients[N - 1]);
+    for step in 1..N {
+        value = value * x + T::of(coefficients[N - 1 - step]);
     }
-    even + x * odd
-}
-
-const fn inverse_factorials<const PAIRS: usize>() -> [[f64; 2]; PAIRS] {
-    let mut terms = [[1.0; 2]; PAIRS];
-    let mut power = 1;
-    while power < 2 * PAIRS {
-        terms[power / 2][power % 2] = terms[(power - 1) / 2][(power - 1) % 2] / power as f64;
-        power += 1;
-    }
-    terms
+    value
 }
 
 macro_rules! real {
-    ($float:ty, $limit:expr, $range:expr, $pairs:expr, $ln2_head:expr, $ln2_tail:expr) => {
+    ($float:ty, limit $limit:expr, range $range:expr, ln2 $ln2:expr, even $even:expr, odd $odd:expr) => {
         impl Real for $float {
             const LIMIT: f64 = $limit;
 
@@ -67,50 +70,52 @@ macro_rules! real {
                 self.into()
             }
 
-            /// Good to about two units in the last place. Never infinite or subnormal.
             #[inline(always)]
-            fn fast_exp(self) -> Self {
+            fn exp_fraction(self) -> (Self, Self) {
                 const FRACTION_BITS: u32 = <$float>::MANTISSA_DIGITS - 1;
                 // Adding this rounds to a whole number, left in the lowest bits.
                 const ROUNDER: $float = (3u64 << (FRACTION_BITS - 1)) as $float;
                 let x = clamp(self, -$range, $range);
                 let rounded = x * Self::of(LOG2_E) + ROUNDER;
                 let twos = rounded - ROUNDER;
-                let rest = x - twos * $ln2_head - twos * $ln2_tail;
+                let rest = x - twos * $ln2[0] - twos * $ln2[1];
                 let power = (rounded.to_bits() << FRACTION_BITS).wrapping_add(Self::to_bits(1.0));
-                let series = polynomial(rest, &const { inverse_factorials::<$pairs>() });
-                if self < -$range { 0.0 } else { series * Self::from_bits(power) }
+                let power = if self < -$range { 0.0 } else { Self::from_bits(power) };
+                let even: Self = polynomial(rest * rest, $even);
+                let odd = rest * polynomial(rest * rest, $odd);
+                (power * (even + odd), even - odd)
             }
         }
     };
 }
 
-// ln 2 is split so that its head times a whole number is exact.
-real!(f32, 1e15, 86.0, 4, 355.0 / 512.0, -2.121_944_4e-4);
-real!(f64, 1e100, 707.0, 7, 0.693_147_180_369_123_8, 1.908_214_929_270_587_7e-10);
+// ln 2 is split so that its head times a whole number is exact. The polynomials are the even and
+// odd parts of Pade's approximants of orders 3 and 6.
+real!(f32, limit 1e15, range 86.0, ln2 [355.0 / 512.0, -2.121_944_4e-4],
+    even [1.0, 0.1], odd [0.5, 1.0 / 120.0]);
+real!(f64, limit 1e100, range 707.0, ln2 [0.693_147_180_369_123_8, 1.908_214_929_270_587_7e-10],
+    even [1.0, 5.0 / 44.0, 1.0 / 792.0, 1.0 / 665_280.0], odd [0.5, 1.0 / 66.0, 1.0 / 15_840.0]);
 
 /// The logarithm of a positive, normal number.
 #[inline(always)]
 pub fn fast_ln(value: f64) -> f64 {
-    const ODD_RECIPROCALS: [[f64; 2]; 5] = [
-        [1.0, 1.0 / 3.0],
-        [1.0 / 5.0, 1.0 / 7.0],
-        [1.0 / 9.0, 1.0 / 11.0],
-        [1.0 / 13.0, 1.0 / 15.0],
-        [1.0 / 17.0, 1.0 / 19.0],
-    ];
     const TWO_TO_52: f64 = (1u64 << 52) as f64;
     // value = 2^twos * mantissa, with the mantissa between sqrt(1/2) and sqrt(2).
     let bits = value.to_bits().wrapping_add(1f64.to_bits() - FRAC_1_SQRT_2.to_bits());
     let twos = f64::from_bits(TWO_TO_52.to_bits() | (bits >> 52)) - (TWO_TO_52 + 1023.0);
     let mantissa = f64::from_bits((bits & ((1 << 52) - 1)) + FRAC_1_SQRT_2.to_bits());
     let ratio = (mantissa - 1.0) / (mantissa + 1.0);
-    twos * LN_2 + 2.0 * ratio * polynomial(ratio * ratio, &ODD_RECIPROCALS)
+    // The series of atanh, in two chains to halve its latency.
+    let (square, fourth) = (ratio * ratio, (ratio * ratio) * (ratio * ratio));
+    let first = polynomial(fourth, [1.0, 1.0 / 5.0, 1.0 / 9.0, 1.0 / 13.0, 1.0 / 17.0]);
+    let second = polynomial(fourth, [1.0 / 3.0, 1.0 / 7.0, 1.0 / 11.0, 1.0 / 15.0, 1.0 / 19.0]);
+    twos * LN_2 + 2.0 * ratio * (first + square * second)
 }
 
 #[inline(always)]
 pub fn logistic<T: Real>(x: T) -> T {
-    T::one() / (T::one() + (-x).fast_exp())
+    let (odds, against) = x.exp_fraction();
+    odds / (odds + against)
 }
 
 /// ln(1 + e^x).

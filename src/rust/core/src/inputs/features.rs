@@ -3,7 +3,7 @@
 
 use super::encoder::Expansion;
 use super::{Columns, Encoder};
-use crate::linalg::Layout;
+use crate::linalg::{Buffer, Layout};
 use crate::parallel;
 use crate::real::Real;
 use std::ops::Range;
@@ -12,7 +12,7 @@ pub struct Features<T> {
     pub encoder: Encoder,
     expansion: Expansion<T>,
     /// The base inputs, row by row.
-    copy: Option<Vec<T>>,
+    copy: Option<Buffer<T>>,
 }
 
 impl<T: Real> Features<T> {
@@ -26,7 +26,7 @@ impl<T: Real> Features<T> {
         const ROWS: usize = 128;
         const INPUTS: usize = 16;
         let width = encoder.base_width();
-        let mut copy = vec![T::zero(); x.rows() * width];
+        let mut copy = Buffer::zeros(x.rows() * width);
         parallel::each(copy.chunks_mut(ROWS * width.max(1)).enumerate(), |(index, target)| {
             let mut tile = [T::zero(); ROWS * INPUTS];
             let rows = index * ROWS..index * ROWS + target.len() / width;

@@ -51,16 +51,12 @@ fn moments(values: &[f64]) -> (f64, f64) {
         let (total, squares) = vectorised!({
             let offset = |x: f64| x * per_unit - origin * per_unit;
             let add = |a: f64, b: f64| a + b;
-            values.chunks(2048).fold(
-                (0.0, 0.0),
-                #[inline(always)]
-                |(total, squares), part| {
-                    (
-                        total + reduce(part, part, 0.0, |x, _| offset(x), add),
-                        squares + reduce(part, part, 0.0, |x, _| offset(x) * offset(x), add),
-                    )
-                },
-            )
+            let (mut total, mut squares) = (0.0, 0.0);
+            for part in values.chunks(2048) {
+                total += reduce(part, part, 0.0, |x, _| offset(x), add);
+                squares += reduce(part, part, 0.0, |x, _| offset(x) * offset(x), add);
+            }
+            (total, squares)
         });
         let variance = clamp(squares / count - (total / count).powi(2), 0.0, f64::INFINITY);
         (origin + total / count / per_unit, variance.sqrt() / per_unit)

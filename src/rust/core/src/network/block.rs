@@ -1,21 +1,44 @@
 //! The forward and backward pass over a block of rows small enough to stay in cache.
 
-use super::Network;
+use super::{Layer, Network};
 use crate::activation::Dropout;
 use crate::linalg::{Buffer, Layout, Write};
 use crate::real::Real;
 use ndarray::{ArrayView2, ArrayViewMut2};
 
+/// What one layer reads, stored after a run of ones.
+struct Values<T> {
+    buffer: Buffer<T>,
+    ones: usize,
+    layout: Layout,
+}
+
+impl<T: Real> Values<T> {
+    fn new(capacity: usize, width: usize, layout: Layout) -> Self {
+        let mut buffer = Buffer::zeros(capacity * (1 + width));
+        buffer[..capacity].fill(T::one());
+        Self { buffer, ones: capacity, layout }
+    }
+
+    fn slice_mut(&mut self, len: usize) -> &mut [T] {
+        &mut self.buffer[self.ones..][..len]
+    }
+
+    /// With a first column of ones, if the layer has biases and the layout allows.
+    fn input_of(&self, layer: &Layer, rows: usize) -> ArrayView2<'_, T> {
+        let extra = usize::from(layer.bias && self.layout == Layout::ByUnit);
+        self.layout.view(&self.buffer[self.ones - extra * rows..], rows, extra + layer.inputs)
+    }
+}
+
 pub struct Block<T> {
-    pub input_layout: Layout,
     layout: Layout,
     rows: usize,
     /// The inputs, then each layer's activations.
-    values: Vec<Buffer<T>>,
+    values: Vec<Values<T>>,
     /// Each layer's activation derivatives, which the backward pass turns into its errors.
     errors: Vec<Buffer<T>>,
     scratch: Buffer<T>,
-    ones: Vec<T>,
 }
 
 impl Network {
@@ -25,37 +48,29 @@ impl Network {
     }
 
     pub(crate) fn layout(&self) -> Layout {
-        if self.hidden().iter().all(|layer| layer.units < 24) {
-            Layout::ByUnit
-        } else {
-            Layout::ByRow
-        }
+        let narrow = self.hidden().iter().all(|layer| layer.units < 24);
+        if narrow { Layout::ByUnit } else { Layout::ByRow }
     }
 }
 
 impl<T: Real> Block<T> {
     pub fn new(network: &Network, capacity: usize, input_layout: Layout) -> Self {
-        let buffer = |width: usize| Buffer::zeros(capacity * width);
-        let units = || network.layers.iter().map(|layer| layer.units);
+        let (layout, units) = (network.layout(), || network.layers.iter().map(|layer| layer.units));
+        let inputs = Values::new(capacity, network.inputs(), input_layout);
+        let activations = units().map(|width| Values::new(capacity, width, layout));
         Self {
-            input_layout,
-            layout: network.layout(),
+            layout,
             rows: 0,
-            values: [network.inputs()].into_iter().chain(units()).map(buffer).collect(),
-            errors: units().map(buffer).collect(),
-            scratch: buffer(units().max().unwrap_or(0)),
-            ones: vec![T::one(); capacity],
+            values: [inputs].into_iter().chain(activations).collect(),
+            errors: units().map(|width| Buffer::zeros(capacity * width)).collect(),
+            scratch: Buffer::zeros(capacity * units().max().unwrap_or(0)),
         }
     }
 
     /// Sets the number of rows, and lends the space for their inputs.
     pub fn inputs_mut(&mut self, network: &Network, rows: usize) -> &mut [T] {
         self.rows = rows;
-        &mut self.values[0][..rows * network.inputs()]
-    }
-
-    fn layout_of(&self, depth: usize) -> Layout {
-        if depth == 0 { self.input_layout } else { self.layout }
+        self.values[0].slice_mut(rows * network.inputs())
     }
 
     pub fn forward(
@@ -66,19 +81,17 @@ impl<T: Real> Block<T> {
     ) -> ArrayView2<'_, T> {
         let (rows, last) = (self.rows, network.layers.len() - 1);
         for (depth, layer) in network.layers.iter().enumerate() {
-            let input_layout = self.layout_of(depth);
             let (below, above) = self.values.split_at_mut(depth + 1);
-            let sums = &mut above[0][..rows * layer.units];
-            let input = input_layout.view(&below[depth], rows, layer.inputs);
-            layer.forward(weights, input, self.layout, sums);
+            let sums = above[0].slice_mut(rows * layer.units);
+            layer.forward(weights, below[depth].input_of(layer, rows), self.layout, sums);
             if depth < last {
                 network.activation.apply(sums, &mut self.errors[depth], dropout.branch(depth));
             } else if let Some(path) = &network.linear_path {
-                let input = self.input_layout.view(&below[0], rows, path.inputs);
-                path.forward(weights, input, self.layout, sums);
+                path.forward(weights, below[0].input_of(path, rows), self.layout, sums);
             }
         }
-        self.layout.view(&self.values[last + 1], rows, network.outputs())
+        let outputs = self.values[last + 1].slice_mut(rows * network.outputs());
+        self.layout.view(outputs, rows, network.outputs())
     }
 
     /// Where the caller puts the loss's gradient in the outputs.
@@ -88,17 +101,15 @@ impl<T: Real> Block<T> {
     }
 
     pub fn backward(&mut self, network: &Network, weights: &[T], write: Write, gradient: &mut [T]) {
-        let rows = self.rows;
+        let (rows, ones) = (self.rows, &self.values[0].buffer[..self.rows]);
         if let Some(path) = &network.linear_path {
-            let input = self.input_layout.view(&self.values[0], rows, path.inputs);
             let errors = self.layout.view(&self.errors[network.layers.len() - 1], rows, path.units);
-            path.gradient(input, errors, &self.ones, write, gradient);
+            path.gradient(self.values[0].input_of(path, rows), errors, ones, write, gradient);
         }
         for (depth, layer) in network.layers.iter().enumerate().rev() {
-            let input = self.layout_of(depth).view(&self.values[depth], rows, layer.inputs);
             let (below, above) = self.errors.split_at_mut(depth);
             let errors = self.layout.view(&above[0], rows, layer.units);
-            layer.gradient(input, errors, &self.ones, write, gradient);
+            layer.gradient(self.values[depth].input_of(layer, rows), errors, ones, write, gradient);
             if let Some(slopes) = below.last_mut() {
                 layer.send_back(weights, errors, self.layout, &mut self.scratch, slopes);
             }

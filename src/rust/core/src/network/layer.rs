@@ -25,8 +25,10 @@ impl Layer {
         start..start + self.inputs * self.units
     }
 
-    fn matrix<'a, T>(&self, weights: &'a [T]) -> ArrayView2<'a, T> {
-        Layout::ByRow.view(&weights[self.weights()], self.inputs, self.units)
+    /// The weights that multiply `input`. If its first column is ones, the biases are among them,
+    /// and need no pass of their own.
+    fn multipliers<T>(&self, input: &ArrayView2<T>) -> Range<usize> {
+        if input.ncols() > self.inputs { self.start..self.weights().end } else { self.weights() }
     }
 
     /// Writes the weighted sums of `input`. A layer without biases adds to what is there.
@@ -39,20 +41,13 @@ impl Layer {
     ) {
         let rows = input.nrows();
         let (biases, sums) = (&weights[self.biases()], &mut sums[..rows * self.units]);
-        if layout == Layout::ByUnit {
-            vectorised!(for (unit, &bias) in sums.chunks_exact_mut(rows).zip(biases) {
-                unit.fill(bias);
-            });
-        } else if self.bias {
-            sums[..self.units].copy_from_slice(biases);
-            let mut filled = self.units;
-            while filled < sums.len() {
-                let more = filled.min(sums.len() - filled);
-                sums.copy_within(..more, filled);
-                filled += more;
-            }
+        let matrix =
+            Layout::ByRow.view(&weights[self.multipliers(&input)], input.ncols(), self.units);
+        let write = if input.ncols() > self.inputs { Write::Replace } else { Write::Add };
+        if write == Write::Add && self.bias {
+            layout.repeat_row(biases, sums);
         }
-        multiply(layout.view_mut(sums, rows, self.units), Write::Add, input, self.matrix(weights));
+        multiply(layout.view_mut(sums, rows, self.units), write, input, matrix);
     }
 
     /// The gradient in this layer's weights, from `errors`, the gradient in its sums.
@@ -64,12 +59,12 @@ impl Layer {
         write: Write,
         gradient: &mut [T],
     ) {
-        if self.bias {
+        if self.bias && input.ncols() == self.inputs {
             let biases = Layout::ByRow.view_mut(&mut gradient[self.biases()], 1, self.units);
             multiply(biases, write, Layout::ByRow.view(ones, 1, errors.nrows()), errors);
         }
-        let weights = &mut gradient[self.weights()];
-        let weights = Layout::ByRow.view_mut(weights, self.inputs, self.units);
+        let weights = &mut gradient[self.multipliers(&input)];
+        let weights = Layout::ByRow.view_mut(weights, input.ncols(), self.units);
         multiply(weights, write, input.t(), errors);
     }
 
@@ -84,7 +79,8 @@ impl Layer {
     ) {
         let rows = errors.nrows();
         let incoming = layout.view_mut(scratch, rows, self.inputs);
-        multiply(incoming, Write::Replace, errors, self.matrix(weights).t());
+        let matrix = Layout::ByRow.view(&weights[self.weights()], self.inputs, self.units);
+        multiply(incoming, Write::Replace, errors, matrix.t());
         let slopes = &mut slopes[..rows * self.inputs];
         vectorised!(for (slope, &incoming) in slopes.iter_mut().zip(&*scratch) {
             *slope *= incoming;

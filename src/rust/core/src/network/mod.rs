@@ -62,9 +62,9 @@ impl Network {
         self.all_layers().last().map_or(0, |layer| layer.weights().end)
     }
 
-    /// Draws starting weights. With a linear path or no hidden layer, the weights into the outputs
+    /// Draws starting weights, those of hidden layers at `spread` times the usual size. With a linear path or no hidden layer, the weights into the outputs
     /// stay zero, so that training starts from the null model.
-    pub fn initialise<T: Real>(&self, weights: &mut [T], rng: &mut impl Rng) {
+    pub fn initialise<T: Real>(&self, weights: &mut [T], spread: f64, rng: &mut impl Rng) {
         let mut draw = |values: &mut [T], variance: f64| {
             let bound = (3.0 * variance).sqrt();
             values.fill_with(|| T::of(bound * (2.0 * rng.random::<f64>() - 1.0)));
@@ -72,7 +72,7 @@ impl Network {
         for layer in self.hidden() {
             let fan_in = layer.inputs.max(1) as f64;
             draw(&mut weights[layer.biases()], 1.0 / (3.0 * fan_in));
-            draw(&mut weights[layer.weights()], self.activation.gain() / fan_in);
+            draw(&mut weights[layer.weights()], spread * spread * self.activation.gain() / fan_in);
         }
         if let ([_, .., last], None) = (&self.layers[..], self.linear_path) {
             draw(&mut weights[last.weights()], 0.1 / last.inputs as f64);

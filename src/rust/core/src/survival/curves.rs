@@ -2,9 +2,9 @@
 
 use crate::error::{Result, intact};
 use crate::head::{Kind, Predictor, Query};
-use crate::linalg::Layout;
+use crate::linalg::{Layout, convert};
 use crate::parallel;
-use crate::real::{Real, clamp, vectorised};
+use crate::real::{Real, vectorised};
 use ndarray::{ArrayViewMut1, ArrayViewMut2, Axis, aview1};
 
 /// What a walk through time adds up besides the total hazard.
@@ -158,7 +158,7 @@ impl Job<'_> {
             self.curves(&route, group.len(), |column, values| {
                 let mut column = result.column_mut(column);
                 if group.len() == count {
-                    return column.assign(&aview1(values));
+                    return convert(aview1(values), column, |value| value);
                 }
                 group
                     .iter()
@@ -179,10 +179,10 @@ impl Job<'_> {
             let pairs = values.iter_mut().zip(state.total.iter().zip(&state.tracked));
             match (self.query.kind, self.track) {
                 (Kind::Survival, _) => vectorised!(for (value, (total, _)) in pairs {
-                    *value = clamp((-total).fast_exp(), 0.0, *value);
+                    *value = (-total).fast_exp().min(*value);
                 }),
                 (Kind::Cif, Track::Nothing) => vectorised!(for (value, (total, _)) in pairs {
-                    *value = clamp(1.0 - (-total).fast_exp(), *value, 1.0);
+                    *value = (1.0 - (-total).fast_exp()).max(*value);
                 }),
                 (Kind::Cif, _) => pairs.for_each(|(value, (_, share))| *value = share.min(1.0)),
                 (Kind::Rmst, _) => {

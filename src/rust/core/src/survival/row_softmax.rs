@@ -1,6 +1,6 @@
 //! Probabilities from logits that are laid out cell by cell, with rows adjacent.
 
-use crate::real::{Real, add_scaled, fast_ln, larger};
+use crate::real::{Real, add_scaled, fast_ln};
 
 /// A softmax for each row, over its cells and one more outcome whose logit is zero.
 #[derive(Clone, Default)]
@@ -20,7 +20,7 @@ impl RowSoftmax {
         total.resize(rows, 0.0);
         for cell in logits.chunks_exact(rows) {
             for (top, &logit) in top.iter_mut().zip(cell) {
-                *top = larger(*top, logit);
+                *top = top.max(logit);
             }
         }
         for (total, top) in total.iter_mut().zip(&*top) {

@@ -1,10 +1,10 @@
 //! One network in training. It can pause between any two steps.
 
-use super::Job;
 use super::batches::Batches;
 use super::objective::BatchObjective;
 use super::parameters::Map;
 use super::pass::{Inputs, Pass};
+use super::{Job, screening};
 use crate::activation::Dropout;
 use crate::head::{Comparisons, Head};
 use crate::inputs::Columns;
@@ -36,6 +36,7 @@ pub struct Member<T> {
     pub history: Vec<f64>,
     /// The summed held-out loss after the last epoch, and its weight.
     pub held_out_loss: f64,
+
     pub held_out_weight: f64,
     pub stop: Option<Stop>,
 }
@@ -56,15 +57,22 @@ pub fn has_diverged(loss: f64, first: f64) -> bool {
 }
 
 impl<T: Real> Member<T> {
-    pub fn new(job: &Job<T>, assignment: Assignment, comparisons: Option<&Comparisons>) -> Self {
-        let Assignment { mut rng, head, trains, start } = assignment;
+    pub fn new(
+        job: &Job<T>,
+        x: &Columns,
+        assignment: Assignment,
+        comparisons: Option<&Comparisons>,
+    ) -> Self {
+        let Assignment { mut rng, mut head, trains, start } = assignment;
         let settings = &job.settings;
         let mut weights = vec![0.0; job.size()];
         match start {
-            [] => job.network.initialise(&mut weights, &mut rng),
+            [] => job.network.initialise(&mut weights, settings.start_spread, &mut rng),
             given => weights[..given.len()].copy_from_slice(given),
         }
-        let (map, parameters) = Map::new(job, weights);
+        let batches = Batches::new(&trains, settings.batch_size, comparisons);
+        let relevance = screening::relevance(job, x, &mut *head, batches.rows());
+        let (map, parameters) = Map::new(job, weights, &relevance);
         let held_rows: Vec<u32> =
             (0..trains.len() as u32).filter(|&row| !trains[row as usize]).collect();
         let held_out = (!held_rows.is_empty()).then(|| {
@@ -72,7 +80,6 @@ impl<T: Real> Member<T> {
             pass.select(&held_rows);
             pass
         });
-        let batches = Batches::new(&trains, settings.batch_size, comparisons);
         let most_rows = batches.rows().len().min(settings.batch_size);
         let mut training = Pass::new(job, head, most_rows, parameters.len().max(job.size()));
         if batches.is_whole() {
@@ -164,9 +171,9 @@ impl<T: Real> Member<T> {
             let recency = job.settings.averaging;
             let rate = T::of((recency + 1.0) / (recency + self.steps));
             vectorised!({
-                let rate = rate;
+                let share = rate;
                 for (mean, &value) in average.iter_mut().zip(self.parameters.iter()) {
-                    *mean += rate * (value - *mean);
+                    *mean += share * (value - *mean);
                 }
             });
         }

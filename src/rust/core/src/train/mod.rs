@@ -1,12 +1,14 @@
 //! Training, in slices of time that the caller drives.
 
 mod batches;
+mod gates;
 mod holdout;
 mod job;
 mod member;
 mod objective;
 mod parameters;
 mod pass;
+mod screening;
 mod settings;
 mod trainer;
 mod whitening;

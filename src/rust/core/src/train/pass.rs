@@ -7,14 +7,15 @@ use super::Job;
 use crate::activation::Dropout;
 use crate::head::{Batch, Head};
 use crate::inputs::Columns;
-use crate::linalg::{Buffer, Layout, Write};
+use crate::linalg::{Buffer, Layout, Write, convert};
 use crate::network::{Block, Network};
 use crate::parallel;
 use crate::real::{Real, add_scaled, vectorised};
-use ndarray::Zip;
 
 /// Multiplications in a forward pass that repay handing a shard to another thread.
 const SHARD_WORK: usize = 1 << 18;
+/// The numbers in a block, which should fit the second cache level.
+const BLOCK_NUMBERS: usize = 40_000;
 const MOST_SHARDS: usize = 16;
 /// The most numbers kept between the forward and backward pass. Beyond it they are computed again.
 const KEPT_NUMBERS: f64 = 8e6;
@@ -36,7 +37,8 @@ impl Plan {
         let by_rows = (rows / 256).max(2).min(rows / 32);
         let shards = 1 << (work / SHARD_WORK).min(by_rows).clamp(1, MOST_SHARDS).ilog2();
         let shard_rows = rows.div_ceil(shards);
-        let needed = shard_rows.div_ceil(256);
+        let most_rows = (BLOCK_NUMBERS / network.numbers_per_row() as usize).clamp(256, 4096);
+        let needed = shard_rows.div_ceil(most_rows);
         let keeps_all =
             needed == 1 || (learns && rows as f64 * network.numbers_per_row() <= KEPT_NUMBERS);
         let block_rows = shard_rows.div_ceil(needed).next_multiple_of(16);
@@ -162,9 +164,9 @@ impl<T: Real> Pass<T> {
                     let mut outputs = Layout::ByRow.view_mut(outputs, rows.len(), width);
                     for (output, mut column) in outputs.columns_mut().into_iter().enumerate() {
                         let (centre, scale) = (null.centre[output], null.scale[output]);
-                        Zip::from(&mut column)
-                            .and(raw.column(output))
-                            .for_each(|to, from| *to = centre + scale * from.wide());
+                        convert(raw.column(output), column.view_mut(), move |raw| {
+                            centre + scale * raw.wide()
+                        });
                         if output < null.scores && !labels.offset.is_empty() {
                             column
                                 .iter_mut()
@@ -221,9 +223,9 @@ impl<T: Real> Pass<T> {
                         block.output_errors_mut(network).columns_mut().into_iter().enumerate()
                     {
                         let factor = factor * null.scale[output];
-                        Zip::from(column)
-                            .and(slopes.column(output))
-                            .for_each(|to, from| *to = narrowed(factor * from));
+                        convert(slopes.column(output), column, move |slope| {
+                            narrowed(factor * slope)
+                        });
                     }
                     let write = if index == 0 { Write::Replace } else { Write::Add };
                     block.backward(network, inputs.weights, write, &mut shard.gradient);

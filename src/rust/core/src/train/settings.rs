@@ -19,6 +19,8 @@ pub struct Settings {
     pub scaling: Scaling,
     /// Ramps for each numeric column.
     pub bins: usize,
+    /// Whether, with gates, many columns are first weighted by their evidence.
+    pub screening: bool,
     /// If given, each column's weights share a learned factor that has this L1 penalty.
     pub gate_penalty: Option<f64>,
     pub algorithm: String,
@@ -35,6 +37,10 @@ pub struct Settings {
     /// The share of subjects that each member holds out.
     pub validation: f64,
     pub patience: usize,
+    /// The last epoch whose summed held-out loss is within this of the lowest is the one kept.
+    pub slack: f64,
+    /// The size of drawn starting weights, relative to the usual.
+    pub start_spread: f64,
     /// Starting weights, member after member, or none to draw them.
     pub start: Vec<f64>,
     /// If given, the only weights that learn, in the order that the optimiser sees them.

@@ -24,10 +24,11 @@ pub struct Trainer<T> {
     /// The pooled held-out loss of each epoch.
     validation: Vec<f64>,
     best_epoch: usize,
+    kept_epoch: usize,
     stop: Option<Stop>,
 }
 
-fn recruit<T: Real>(job: &Job<T>, head: Box<dyn Head>) -> Vec<Member<T>> {
+fn recruit<T: Real>(job: &Job<T>, x: &Columns, head: Box<dyn Head>) -> Vec<Member<T>> {
     let (settings, labels) = (&job.settings, &job.labels);
     let comparisons = (settings.batch_size < labels.rows)
         .then(|| head.comparisons(settings.batch_size))
@@ -50,7 +51,7 @@ fn recruit<T: Real>(job: &Job<T>, head: Box<dyn Head>) -> Vec<Member<T>> {
     let assignments: Vec<Assignment> = (0..settings.members).map(assign).collect();
     let mut members: Vec<Option<Member<T>>> = assignments.iter().map(|_| None).collect();
     parallel::each(members.iter_mut().zip(assignments), |(member, assignment)| {
-        *member = Some(Member::new(job, assignment, comparisons.as_ref()));
+        *member = Some(Member::new(job, x, assignment, comparisons.as_ref()));
     });
     members.into_iter().flatten().collect()
 }
@@ -71,14 +72,22 @@ impl<T: Real> Trainer<T> {
             );
             let head = head?;
             let job = Job::new(x, labels, settings, encoder, head.null_model())?;
-            let members = recruit(&job, head);
+            let members = recruit(&job, x, head);
             Ok((job, members))
         })?;
         let stop = (job.settings.epochs == 0).then_some(Stop::Limit);
         let most_rows = x.rows().min(job.settings.batch_size);
         let alone = members.len() == 1 && Plan::new(&job.network, most_rows, true).shards() == 1;
         let threads = if alone { Threads::new(1) } else { threads };
-        Ok(Self { job, threads, members, validation: Vec::new(), best_epoch: 0, stop })
+        Ok(Self {
+            job,
+            threads,
+            members,
+            validation: Vec::new(),
+            best_epoch: 0,
+            kept_epoch: 0,
+            stop,
+        })
     }
 
     fn validates(&self) -> bool {
@@ -88,19 +97,23 @@ impl<T: Real> Trainer<T> {
     /// Pools the held-out losses of the epoch just ended, and says whether to stop.
     fn judge(&mut self) -> Option<Stop> {
         let total = |part: fn(&Member<T>) -> f64| self.members.iter().map(part).sum::<f64>();
-        let loss = total(|member| member.held_out_loss) / total(|member| member.held_out_weight);
+        let weight = total(|member| member.held_out_weight);
+        let loss = total(|member| member.held_out_loss) / weight;
         if !loss.is_finite()
             || self.members.iter().any(|member| member.stop == Some(Stop::Diverged))
         {
             return Some(Stop::Diverged);
         }
-        if self.best_epoch == 0 || loss < self.validation[self.best_epoch - 1] {
-            self.best_epoch = self.validation.len() + 1;
+        self.validation.push(loss);
+        let epoch = self.validation.len();
+        if epoch == 1 || loss < self.validation[self.best_epoch - 1] {
+            self.best_epoch = epoch;
+        }
+        if loss <= self.validation[self.best_epoch - 1] + self.job.settings.slack / weight {
+            self.kept_epoch = epoch;
             self.members.iter_mut().for_each(Member::keep_current);
         }
-        self.validation.push(loss);
-        (self.validation.len() - self.best_epoch >= self.job.settings.patience)
-            .then_some(Stop::Early)
+        (epoch - self.best_epoch >= self.job.settings.patience).then_some(Stop::Early)
     }
 
     /// The gravest reason for which a member stopped.
@@ -229,7 +242,7 @@ impl<T: Real> Session for Trainer<T> {
         };
         Ok(Fitted {
             head: self.members[0].training.head.save(&outputs, &shared),
-            epoch: if self.validation.is_empty() { training.len() } else { self.best_epoch },
+            epoch: if self.validation.is_empty() { training.len() } else { self.kept_epoch },
             stop: self.stop.unwrap_or(Stop::Limit),
             aliased: self
                 .job

@@ -13,7 +13,7 @@ use std::ops::Range;
 
 /// Past this many inputs the factor would cost more than it saves.
 pub const MOST_INPUTS: usize = 2000;
-const BLOCK: usize = 256;
+const BLOCK: usize = 1024;
 
 pub struct Whitening {
     /// Row by row, up to the diagonal. An aliased input has a zero there and in its column.
