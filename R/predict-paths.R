@@ -49,8 +49,8 @@ row_spans <- function(blueprint, newdata, columns) {
 check_joined <- function(id, start, stop) {
   later <- seq_along(id)[-1]
   apart <- id[later] == id[later - 1] & abs(start[later] - stop[later - 1]) > 1e-8 * start[later]
-  if (any(apart)) {
-    row <- later[apart][1]
+  row <- later[apart][1]
+  if (!is.na(row)) {
     refuse("The rows of subject {.val {id[row]}} do not join: one stops at {.val {stop[row - 1]}}
             and the next starts at {.val {start[row]}}.")
   }

@@ -58,7 +58,7 @@ training_concordance <- function(fit, weights) {
   outcome <- if (is.null(y$start)) Surv(y$time, event) else Surv(y$start, y$time, event)
   survival::concordancefit(
     outcome, predict(fit), strata = fit$strata %||% rep(1L, fit$n), weights = weights,
-    reverse = TRUE, timefix = FALSE, keepstrata = FALSE
+    reverse = TRUE, timefix = FALSE
   )$concordance
 }
 

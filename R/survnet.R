@@ -136,6 +136,6 @@ score_shift <- function(fit, data) {
   # Its means are weighted only without delayed entry.
   reference <- engine_reference(data[c("x", "n", if (is.null(data$y$start)) "weights")])
   reference[is.na(reference)] <- fit$model$encoder$centre[is.na(reference)]
-  origin <- list(x = list(reference), n = 1, offset = if (!is.null(data$offset)) mean(data$offset))
+  origin <- list(x = list(reference), n = 1)
   fit$model$parts$centre - engine_outputs(fit$model, origin, 1)
 }

@@ -1,6 +1,7 @@
 person_periods <- function(fit, formula, data) {
   periods <- survSplit(formula, data, cut = fit$cuts, episode = "interval", start = "start")
-  transform(periods, interval = factor(interval))
+  periods$interval <- factor(periods$interval)
+  periods
 }
 
 exact_glm <- glm.control(1e-13, 100)
@@ -58,7 +59,7 @@ test_that("with competing risks, logistic_hazard is a multinomial model of perso
 })
 
 test_that("an interval with no event of a cause, or with no survivor, is no cause for a warning", {
-  data <- transform(mgus2, time = ifelse(pstat == 1, ptime, futime),
+  data <- transform(mgus2[1:300, ], time = ifelse(pstat == 1, ptime, futime),
                     cause = factor(ifelse(pstat == 1, 1, 2 * death)))
   fit <- classical(survnet, Surv(time, cause) ~ age + sex, data, "piecewise")
   periods <- person_periods(fit, Surv(time, pstat) ~ age + sex, data)

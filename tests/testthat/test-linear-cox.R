@@ -13,7 +13,9 @@ expect_coxph <- function(formula, data, ties = "efron", weights = NULL) {
     testthat::expect_named(coef(fit), names(coef(reference)))
     expect_close(coef(fit), coef(reference), floor = 1e-3, label = label)
     testthat::expect_equal(c(AIC(fit), BIC(fit)), c(AIC(reference), BIC(reference)))
-    expect_close(fitted(fit), predict(reference, reference = "sample"), label = label)
+    # Without new data, older versions of survival would centre an offset.
+    lp <- predict(reference, data[rownames(reference$model), ], reference = "sample")
+    expect_close(fitted(fit), lp, label = label)
     expect_close(predict(fit, new, "risk"), exp(fitted(fit)[c(1, 7, 20)]), label = label)
   }
   times <- unname(stats::quantile(fit$y$time, c(0.1, 0.4, 0.7, 1), type = 1))
