@@ -70,7 +70,7 @@ plan_design <- function(layout, encoders) {
   names <- as.list(layout$labels[first])
   names[at] <- Map(function(inputs, parts) {
     Reduce(function(a, b) as.vector(outer(a, b, paste, sep = ":")),
-           Map(paste0, layout$labels[inputs], parts))
+           Map(paste0, layout$labels[inputs], lapply(parts, readable)))
   }, terms[at], suffixes)
   coded <- Map(list, block = cumsum(fitted)[at], inputs = terms[at], full = full)
   # A numeric matrix on its own is passed on as it is.

@@ -24,6 +24,7 @@ subset_rows <- function(subset, n, row_names) {
   if (is.null(subset)) {
     return(NULL)
   }
+  if (NCOL(subset) != 1) refuse("{.arg subset} must be a vector, not a table.")
   if (is.logical(subset)) {
     check_length(subset, "subset", n)
     return(which(as.vector(subset)))

@@ -92,7 +92,7 @@ spread_matrix <- function(blueprint, names, roles) {
   encoders <- vector("list", p)
   encoders[empty] <- list(list(suffixes = "", empty = 1L))
   spread <- c(special_positions(roles, p), list(
-    columns = names, first = seq_len(p), inputs = c(names, blueprint$inputs[-1]),
+    columns = readable(names), first = seq_len(p), inputs = c(names, blueprint$inputs[-1]),
     encoders = c(encoders, blueprint$encoders[-1]), variables = c(names, blueprint$variables),
     types = c(rep("numeric", p), blueprint$types)
   ))

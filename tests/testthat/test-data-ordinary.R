@@ -60,6 +60,12 @@ test_that("any column name works", {
   for (names in odd) expect_clean_result(setNames(clean, c("time", "status", names)))
 })
 
+test_that("levels read in the wrong encoding give the clean result, with printable names", {
+  clean$arm[clean$arm == "surgery"] <- "op\xe9ration"
+  expect_clean_result(clean)
+  expect_true(all(validUTF8(names(coef(linear_cox(clean))))))
+})
+
 test_that("constant, empty and duplicated columns change nothing", {
   expect_clean_result(cbind(
     clean, one = 1, site = "A", yes = TRUE, none = NA, blank = "", gone = NA_real_,

@@ -59,6 +59,7 @@ test_that("rows are left out as lm leaves them out, and counted", {
   expect_identical(read_design(mpg ~ wt, mtcars, subset = c(3, 3, 1, 5))$rows, c(3L, 3L, 1L, 5L))
   expect_identical(read_design(mpg ~ wt, mtcars, subset = -(4:32))$rows, 1:3)
   expect_refusal(read_design(mpg ~ wt, mtcars, subset = 40), "`subset`")
+  expect_refusal(read_design(mpg ~ wt, mtcars, subset = Surv(1:2)), "`subset`")
   expect_refusal(read_design(formula, airquality, na_action = na.fail), "`Ozone` has missing")
 })
 

@@ -36,7 +36,7 @@ test_that("no edit of the weights, or of anything else that the engine reads, ca
     function(x) NULL, function(x) x[-1], function(x) c(x, x), function(x) "text",
     function(x) replace(x, 1, NA), function(x) replace(x, 1, -1), function(x) replace(x, 1, 2^40)
   )
-  kinds <- if (nzchar(Sys.getenv("SURVNET_RANDOM_CASES"))) names(saved) else c("cox", "deephit")
+  kinds <- if (nzchar(Sys.getenv("SURVNET_RANDOM_CASES"))) names(saved) else "cox"
   for (case in saved[kinds]) {
     faults <- character()
     for (path in leaves(case$fit$model)) {
