@@ -63,11 +63,13 @@ dist: setup-check
 
 # A release is compiled from its own crates alone, as a user would compile it.
 check-dist: dist
+	@tools/setup.sh checkbashisms
 	env -u CARGO_TARGET_DIR tools/check.sh "$(BUILD)/dist" --as-cran
 
 site: setup-check install
 	@tools/setup.sh pkgdown
-	Rscript -e 'pkgdown::build_site(install = FALSE, new_process = FALSE, preview = FALSE)'
+	Rscript -e 'options(pkgdown.internet = FALSE)' \
+	  -e 'pkgdown::build_site(install = FALSE, new_process = FALSE, preview = FALSE)'
 
 bench: install
 	bench/setup.sh

@@ -1,7 +1,7 @@
 #!/bin/sh
 # Installs R and whichever of the arguments are missing: from Debian's packages where apt exists,
-# from CRAN elsewhere. An argument is pandoc, qpdf, an R package or a field of DESCRIPTION.
-# Suggests are optional: those that cannot be had are named and left out.
+# from CRAN elsewhere. An argument is a program named below, an R package or a field of
+# DESCRIPTION. Suggests are optional: those that cannot be had are named and left out.
 set -eu
 cd "$(dirname "$0")/.."
 . ./tools/find-rust.sh
@@ -56,6 +56,7 @@ for argument in "$@"; do
   case "$argument" in
     pandoc) need_program pandoc pandoc https://pandoc.org ;;
     qpdf) need_program qpdf qpdf https://qpdf.sourceforge.io ;;
+    checkbashisms) need_program checkbashisms devscripts https://tracker.debian.org/devscripts ;;
     Suggests) optional=$(missing Suggests) ;;
     *) required="$required $argument" ;;
   esac
