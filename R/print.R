@@ -56,10 +56,11 @@ training_concordance <- function(fit, weights) {
   }
   event <- y$status == 1
   outcome <- if (is.null(y$start)) Surv(y$time, event) else Surv(y$start, y$time, event)
-  survival::concordancefit(
+  concordance <- survival::concordancefit(
     outcome, predict(fit), strata = fit$strata %||% rep(1L, fit$n), weights = weights,
     reverse = TRUE, timefix = FALSE
   )$concordance
+  if (!is.nan(concordance)) concordance # There may be no comparable pair.
 }
 
 counted <- function(n, thing) {
