@@ -4,19 +4,27 @@
 NULL
 
 auto_recipe <- function(shape, options) {
-  batch_size <- options[["batch_size"]] %||% min(1024, max(64, 2^round(log2(shape$rows / 32))))
-  steps <- ceiling(shape$rows * 5 / 6 / batch_size)
-  by_task <- switch(shape$task,
-    survival = list(hidden = c(32, 32), dropout = 0.3, start_spread = 0.3, bins = 4, patience = 75),
-    classes = list(hidden = c(64, 64), dropout = 0.1, start_spread = 1, bins = 4, patience = 150),
-    means = list(hidden = c(64, 64), dropout = 0.1, start_spread = 1, bins = 10, patience = 150)
+  rows <- shape$rows
+  tier <- findInterval(rows, c(5000, 20000, 200000)) + 1
+  members <- options[["ensemble"]] %||% c(10, 6, 6, 4)[tier]
+  validation <- min(1 / max(5, min(members, 10)), 50000 / rows)
+  batch_size <- options[["batch_size"]] %||% min(1024, max(64, 2^round(log2(rows / 32))))
+  steps <- ceiling(rows * (1 - validation) / min(batch_size, rows))
+  # Given the predictors, a survival time is still mostly chance.
+  noisy <- shape$task == "survival" && tier <= 2
+  list(
+    hidden = if (noisy) c(32, 32) else c(64, 64),
+    dropout = if (noisy) 0.3 else 0.1,
+    start_spread = if (noisy) 0.3 else 1,
+    patience = max(2, ceiling((if (noisy) 75 else 150) / steps)),
+    epochs = min(500, max(5, ceiling(8000 / steps))),
+    bins = auto_bins(shape), ensemble = members, validation = validation, batch_size = batch_size,
+    learn_rate = 0.003, penalty = 0.1, scaling = "robust", linear_path = TRUE, averaging = 4,
+    gate_penalty = 0.001, screening = TRUE, slack = 1
   )
-  if (shape$columns > shape$rows) by_task$bins <- 0
-  by_task$patience <- max(2, ceiling(by_task$patience / steps))
-  c(by_task, list(
-    learn_rate = 0.003, batch_size = batch_size, penalty = 0.1,
-    epochs = max(10, min(500, ceiling(10000 / steps))),
-    ensemble = 6, validation = 1 / 6, scaling = "robust", linear_path = TRUE,
-    averaging = 4, gate_penalty = 1e-3, screening = TRUE, slack = 1
-  ))
+}
+
+auto_bins <- function(shape) {
+  affordable <- max(2, floor(2e8 / shape$rows / max(1, shape$columns)))
+  if (shape$columns > shape$rows) 0 else min(affordable, if (shape$task == "means") 10 else 4)
 }
