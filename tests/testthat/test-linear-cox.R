@@ -105,6 +105,15 @@ test_that("a predictor that separates the outcomes gives a warning and finite pr
   expect_true(all(is.finite(predict(fit, data, "survival", 10))))
 })
 
+test_that("separation is noticed even when the gradient rounds to zero", {
+  for (n in c(10, 30, 200)) {
+    for (early in c(3, 5, 7)) {
+      data <- data.frame(x = as.numeric(seq_len(n) <= early * n / 10))
+      expect_caution(survnet(Surv(2 - x) ~ x, data, hidden = 0), "infinite")
+    }
+  }
+})
+
 test_that("x and y give the formula's fit", {
   data <- cohort()
   x <- as.matrix(data[c("x", "z")])

@@ -22,6 +22,8 @@ pub struct Lbfgs {
     /// Oldest first. Only `remembered` of them hold anything.
     pairs: Vec<Pair>,
     remembered: usize,
+    /// How far the parameters have moved since a step last gained anything to speak of.
+    drift: f64,
 }
 
 impl Lbfgs {
@@ -127,14 +129,17 @@ impl<T: Real> Optimizer<T> for Lbfgs {
         if slope.is_nan() {
             return stopped(Stop::Diverged);
         }
+        // On the way to infinity the gradient may round to zero, and then only the drift tells.
+        let stride = largest_size(&self.direction);
         let settled =
-            if largest_size(&self.direction) > 1e-3 { Stop::Unbounded } else { Stop::Converged };
+            if stride > 1e-3 || self.drift > 1.0 { Stop::Unbounded } else { Stop::Converged };
         if -slope <= self.tolerance {
             return stopped(settled);
         }
         self.origin.iter_mut().zip(&*parameters).for_each(|(to, from)| *to = from.wide());
         match self.search(slope, parameters, objective) {
             Some((length, new_loss)) => {
+                self.drift = if -slope > 1e-12 { 0.0 } else { self.drift + length * stride };
                 self.loss = new_loss;
                 self.remember(length);
             }
