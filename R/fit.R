@@ -73,7 +73,8 @@ without_values <- function(expr, name) {
 data_shape <- function(data) {
   kind <- data$y[["kind"]] %||% "survival"
   task <- switch(kind, survival = "survival", regression = "means", "classes")
-  list(rows = data$n, columns = length(data$blueprint$columns), task = task)
+  events <- if (task == "survival") sum(data$y$status > 0) else data$n
+  list(rows = data$n, columns = length(data$blueprint$columns), events = events, task = task)
 }
 
 # `labels` is the outcome as the engine takes it; `arguments` what the call holds besides the data.

@@ -7,7 +7,9 @@ auto_recipe <- function(shape, options) {
   rows <- shape$rows
   tier <- findInterval(rows, c(5000, 20000, 200000)) + 1
   members <- options[["ensemble"]] %||% c(10, 6, 6, 4)[tier]
-  validation <- min(1 / max(5, min(members, 10)), 50000 / rows)
+  # A held-out share must be large enough to hold risk sets.
+  folds <- if (shape$events < 300) 5 else max(5, min(members, 10))
+  validation <- min(1 / folds, 50000 / rows)
   batch_size <- options[["batch_size"]] %||% min(1024, max(64, 2^round(log2(rows / 32))))
   steps <- ceiling(rows * (1 - validation) / min(batch_size, rows))
   # Given the predictors, a survival time is still mostly chance.
@@ -20,11 +22,14 @@ auto_recipe <- function(shape, options) {
     epochs = min(500, max(5, ceiling(8000 / steps))),
     bins = auto_bins(shape), ensemble = members, validation = validation, batch_size = batch_size,
     learn_rate = 0.003, penalty = 0.1, scaling = "robust", linear_path = TRUE, averaging = 4,
-    gate_penalty = 0.001, screening = TRUE, slack = 1
+    gate_penalty = if (noisy) 0.001 else 0.003, screening = TRUE, slack = 1
   )
 }
 
 auto_bins <- function(shape) {
   affordable <- max(2, floor(2e8 / shape$rows / max(1, shape$columns)))
-  if (shape$columns > shape$rows) 0 else min(affordable, if (shape$task == "means") 10 else 4)
+  if (shape$columns > shape$rows || shape$events < 100) {
+    return(0)
+  }
+  min(affordable, if (shape$task == "means") 10 else 4)
 }

@@ -41,7 +41,8 @@ plain_recipe <- function(options) {
   c(list(algorithm = algorithm), by_algorithm)
 }
 
-# `shape` holds the numbers of `rows` and `columns`, and the `task`: survival, classes or means.
+# `shape` holds the `task` (survival, classes or means) and the numbers of `rows`, `columns` and
+# `events`. Without censoring every row is an event.
 resolve_options <- function(options, shape) {
   recipe <- choose_recipe(options)
   defaults <- if (recipe == "auto") auto_recipe(shape, options) else plain_recipe(options)

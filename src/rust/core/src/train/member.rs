@@ -41,6 +41,12 @@ pub struct Member<T> {
     pub stop: Option<Stop>,
 }
 
+#[derive(Clone, Copy, PartialEq)]
+pub enum Which {
+    Current,
+    Best,
+}
+
 /// What sets one member apart from the others.
 pub struct Assignment<'a> {
     pub rng: Xoshiro256PlusPlus,
@@ -187,14 +193,28 @@ impl<T: Real> Member<T> {
             return;
         }
         self.history.push(loss);
-        if let Some(pass) = &mut self.held_out {
-            let weights = self.map.weights(job, self.average.as_ref().unwrap_or(&self.parameters));
-            self.held_out_loss =
-                pass.forward(Inputs { job, x, weights, dropout: Dropout::default(), threads });
+        if self.held_out.is_some() {
+            self.held_out_loss = self.score(job, x, Which::Current, 1.0, threads);
         } else if loss < self.lowest_loss {
             self.lowest_loss = loss;
             std::mem::swap(&mut self.best, &mut self.opening);
         }
+    }
+
+    /// The summed held-out loss, with the outputs multiplied by `shrink`.
+    pub fn score(
+        &mut self,
+        job: &Job<T>,
+        x: &Columns,
+        which: Which,
+        shrink: f64,
+        threads: usize,
+    ) -> f64 {
+        let current: &[T] = self.average.as_ref().unwrap_or(&self.parameters);
+        let weights =
+            self.map.weights(job, if which == Which::Best { &self.best } else { current });
+        let inputs = Inputs { job, x, weights, dropout: Dropout::default(), shrink, threads };
+        self.held_out.as_mut().map_or(0.0, |pass| pass.forward(inputs))
     }
 
     pub fn keep_current(&mut self) {
@@ -202,8 +222,9 @@ impl<T: Real> Member<T> {
     }
 
     /// The network's weights and then the head's, as they are now or were at their best.
-    pub fn weights(&mut self, job: &Job<T>, best: bool) -> Vec<f64> {
-        let best = best || self.history.is_empty() || self.stop == Some(Stop::Diverged);
+    pub fn weights(&mut self, job: &Job<T>, which: Which) -> Vec<f64> {
+        let best =
+            which == Which::Best || self.history.is_empty() || self.stop == Some(Stop::Diverged);
         let current: &[T] = self.average.as_ref().unwrap_or(&self.parameters);
         let weights = self.map.weights(job, if best { &self.best } else { current });
         weights.iter().map(|weight| weight.wide()).collect()

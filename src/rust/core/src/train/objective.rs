@@ -23,8 +23,14 @@ pub struct BatchObjective<'a, T> {
 impl<T: Real> Objective<T> for BatchObjective<'_, T> {
     fn evaluate(&mut self, parameters: &[T]) -> f64 {
         let (job, weights) = (self.job, self.map.weights(self.job, parameters));
-        let inputs =
-            Inputs { job, x: self.x, weights, dropout: self.dropout, threads: self.threads };
+        let inputs = Inputs {
+            job,
+            x: self.x,
+            weights,
+            dropout: self.dropout,
+            shrink: 1.0,
+            threads: self.threads,
+        };
         let mut loss = self.pass.forward(inputs) / self.weight;
         self.pass.backward(inputs, 1.0 / self.weight);
         let (gradient, penalty) = (self.pass.gradient_mut(), job.settings.penalty);

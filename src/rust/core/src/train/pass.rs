@@ -81,6 +81,8 @@ pub struct Inputs<'a, T> {
     pub x: &'a Columns<'a>,
     pub weights: &'a [T],
     pub dropout: Dropout,
+    /// A factor on the network's outputs, for scoring only.
+    pub shrink: f64,
     pub threads: usize,
 }
 
@@ -163,7 +165,8 @@ impl<T: Real> Pass<T> {
                     let raw = block.forward(network, inputs.weights, inputs.mask(rows));
                     let mut outputs = Layout::ByRow.view_mut(outputs, rows.len(), width);
                     for (output, mut column) in outputs.columns_mut().into_iter().enumerate() {
-                        let (centre, scale) = (null.centre[output], null.scale[output]);
+                        let (centre, scale) =
+                            (null.centre[output], inputs.shrink * null.scale[output]);
                         convert(raw.column(output), column.view_mut(), move |raw| {
                             centre + scale * raw.wide()
                         });

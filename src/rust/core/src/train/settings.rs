@@ -38,6 +38,7 @@ pub struct Settings {
     pub validation: f64,
     pub patience: usize,
     /// The last epoch whose summed held-out loss is within this of the lowest is the one kept.
+    /// Above zero, the outputs are then shrunk to suit the held-out rows.
     pub slack: f64,
     /// The size of drawn starting weights, relative to the usual.
     pub start_spread: f64,

@@ -1,7 +1,7 @@
 //! Runs the members side by side, stops them together, and turns them into a model.
 
 use super::holdout::Holdout;
-use super::member::{Assignment, Member, has_diverged};
+use super::member::{Assignment, Member, Which, has_diverged};
 use super::pass::Plan;
 use super::{Fitted, Job, Progress, Session, Settings};
 use crate::error::Result;
@@ -145,6 +145,24 @@ impl<T: Real> Trainer<T> {
         }
     }
 
+    /// Training past the lowest held-out loss ranks rows better but exaggerates. This is the factor on
+    /// the outputs that undoes it: the root of what suits one member, as their mean exaggerates less.
+    fn shrinkage(&mut self, x: &Columns) -> f64 {
+        let mut loss = |shrink: f64| {
+            let score = |member: &mut Member<T>| member.score(&self.job, x, Which::Best, shrink, 1);
+            self.members.iter_mut().map(score).sum::<f64>()
+        };
+        let (mut shrink, mut lowest) = (1.0, loss(1.0));
+        while shrink > 0.1 {
+            let trial = loss(0.9 * shrink);
+            if trial >= lowest || trial.is_nan() {
+                break;
+            }
+            (shrink, lowest) = (0.9 * shrink, trial);
+        }
+        shrink.sqrt()
+    }
+
     fn keep_best_member(&mut self) {
         let rank = |member: &Member<T>| match (member.stop, member.history.last()) {
             (Some(Stop::Diverged), _) | (_, None) => f64::INFINITY,
@@ -158,11 +176,11 @@ impl<T: Real> Trainer<T> {
     }
 
     /// The members' model, and the mean of their parameters for the head.
-    fn model(&mut self, best: bool) -> (Model, Vec<f64>) {
+    fn model(&mut self, which: Which, shrink: f64) -> (Model, Vec<f64>) {
         let (job, share) = (&self.job, 1.0 / self.members.len() as f64);
         let mut shared = job.null.shared.clone();
         let network_weights = |member: &mut Member<T>| {
-            let mut weights = member.weights(job, best);
+            let mut weights = member.weights(job, which);
             let learned = weights.split_off(job.network.size());
             crate::real::add_scaled(&mut shared, share, &learned);
             weights
@@ -175,7 +193,7 @@ impl<T: Real> Trainer<T> {
             precision: job.settings.precision,
             members: self.members.iter_mut().map(network_weights).collect(),
             centre: job.null.centre.clone(),
-            scale: job.null.scale.clone(),
+            scale: job.null.scale.iter().map(|scale| shrink * scale).collect(),
             scores: job.null.scores,
         };
         (model, shared)
@@ -209,7 +227,9 @@ impl<T: Real> Session for Trainer<T> {
     }
 
     fn finish(mut self: Box<Self>, x: &Columns) -> Result<Fitted> {
-        let mut best = self.validates();
+        let mut which = if self.validates() { Which::Best } else { Which::Current };
+        let shrink =
+            if self.validates() && self.job.settings.slack > 0.0 { self.shrinkage(x) } else { 1.0 };
         if self.job.settings.keep_best {
             self.keep_best_member();
         }
@@ -220,7 +240,7 @@ impl<T: Real> Session for Trainer<T> {
         let mut outputs = vec![0.0; labels.rows * self.job.network.outputs()];
         // No step has yet been judged by the last weights, which may be the first bad ones.
         let (model, shared, loss) = loop {
-            let (model, shared) = self.model(best);
+            let (model, shared) = self.model(which, shrink);
             let computed =
                 model.outputs(x, &labels.offset, self.job.settings.threads, &mut outputs);
             let (gradient, shared_gradient) =
@@ -228,7 +248,7 @@ impl<T: Real> Session for Trainer<T> {
             let batch = Batch { outputs: &outputs, shared: &shared, gradient, shared_gradient };
             let loss = self.members[0].training.head.loss(batch);
             let sound = computed.is_ok() && outputs.iter().all(|output| output.is_finite());
-            if best
+            if which == Which::Best
                 || (sound
                     && !has_diverged(
                         loss / labels.information(&rows).max(f64::MIN_POSITIVE),
@@ -238,7 +258,7 @@ impl<T: Real> Session for Trainer<T> {
                 computed?;
                 break (model, shared, loss);
             }
-            (best, self.stop) = (true, Some(Stop::Diverged));
+            (which, self.stop) = (Which::Best, Some(Stop::Diverged));
         };
         Ok(Fitted {
             head: self.members[0].training.head.save(&outputs, &shared),
