@@ -20,7 +20,7 @@
 #' fit <- survnet(Surv(time, status) ~ karno + celltype, veteran, threads = 1)
 #' riskRegression::Score(
 #'   list(network = fit), Surv(time, status) ~ 1, veteran,
-#'   times = 90, split.method = "cv3"
+#'   times = 90, metrics = "brier", split.method = "cv3"
 #' )
 #' }
 #' @name survnet-riskregression

@@ -1,4 +1,5 @@
 #' @keywords internal
+#' @aliases survnet-package NULL
 #' @useDynLib survnet, .registration = TRUE
 #' @importFrom survival Surv
 "_PACKAGE"

@@ -2,7 +2,6 @@
 % Please edit documentation in R/survnet-package.R
 \docType{package}
 \name{survnet-package}
-\alias{survnet}
 \alias{survnet-package}
 \title{survnet: Neural Networks for Survival Analysis, Classification and Regression}
 \description{

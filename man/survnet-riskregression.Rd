@@ -48,7 +48,7 @@ Their resampling refits the model on part of \code{data}. Fit it by formula, and
 fit <- survnet(Surv(time, status) ~ karno + celltype, veteran, threads = 1)
 riskRegression::Score(
   list(network = fit), Surv(time, status) ~ 1, veteran,
-  times = 90, split.method = "cv3"
+  times = 90, metrics = "brier", split.method = "cv3"
 )
 }
 \dontshow{\}) # examplesIf}
