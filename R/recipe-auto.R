@@ -1,35 +1,77 @@
 #' The default recipe
 #'
+#' What [survnet()] and [mlp_fit()] do when no option is named. It is the same for every head, and
+#' any option of [net_control()] overrides its part.
+#'
+#' @section Inputs:
+#' * A numeric column is centred on its median, divided by its interquartile range, and softened to
+#'   `z / sqrt(1 + (z / 3)^2)`, so that outliers cannot dominate.
+#' * It also gets ramps: inputs that each rise linearly between two of its quantiles.
+#' * A factor becomes one indicator for each level, and an ordered factor its rank.
+#' * A missing value becomes the column's centre. If training saw missing values there, a flag says
+#'   so too.
+#' * Each column has a learned gate with an L1 penalty, which multiplies all of its weights.
+#' * With more than one column for every two events, columns are also screened: each is multiplied
+#'   by the chance that it is real, given its score test on that member's training rows.
+#'
+#' @section Network and training:
+#' Each member has two ReLU layers with dropout, and a linear path from inputs to outputs. It starts
+#' as the null model. Adam trains it at rate 0.003 with weight decay 0.1, and its weights are
+#' averaged over about the last fifth of the steps.
+#'
+#' Each member holds out a different share of the subjects, balanced on the outcome, so every row
+#' trains most members. Strata of under 20 rows on average, such as matched sets, are held out
+#' whole. The members stop together, on their pooled held-out loss. The last epoch whose summed loss
+#' is within 1 of the lowest is kept, as it ranks better on small data. The members' outputs are
+#' averaged and, if the held-out rows show that they exaggerate, shrunk towards the null model.
+#'
+#' @section What follows the data:
+#' Without censoring, every row counts as an event.
+#'
+#' | setting | value |
+#' |---|---|
+#' | `hidden`, `dropout`, gate penalty | 64 + 64, 0.1, 0.003; for survival with under 3,000 events, 32 + 32, 0.3, 0.001 |
+#' | starting weights | He's, and for survival 0.3 times as large |
+#' | ramps for a column | 4, and 10 for regression; none with under 100 events or more columns than rows; down to 2 for huge data |
+#' | `ensemble` | 10 under 5,000 rows, 6 under 200,000, then 4 |
+#' | `validation` | one over `ensemble`, from a tenth to a fifth; a fifth with under 300 events; at most 50,000 rows |
+#' | `batch_size` | the power of two nearest a 32nd of the rows, from 64 to 1,024 |
+#' | `epochs` | 8,000 steps' worth, from 5 to 500 |
+#' | `patience` | 150 steps' worth, and 75 for survival; at least 2 |
+#'
 #' @name survnet-recipe
 NULL
 
 auto_recipe <- function(shape, options) {
   rows <- shape$rows
-  tier <- findInterval(rows, c(5000, 20000, 200000)) + 1
-  members <- options[["ensemble"]] %||% c(10, 6, 6, 4)[tier]
+  members <- options[["ensemble"]] %||% c(10, 6, 4)[findInterval(rows, c(5000, 200000)) + 1]
   # A held-out share must be large enough to hold risk sets.
-  folds <- if (shape$events < 300) 5 else max(5, min(members, 10))
+  folds <- if (shape$events < 300) 5 else within_bounds(members, 5, 10)
   validation <- min(1 / folds, 50000 / rows)
-  batch_size <- options[["batch_size"]] %||% min(1024, max(64, 2^round(log2(rows / 32))))
+  batch_size <- options[["batch_size"]] %||% within_bounds(2^round(log2(rows / 32)), 64, 1024)
   steps <- ceiling(rows * (1 - validation) / min(batch_size, rows))
   # Given the predictors, a survival time is still mostly chance.
-  noisy <- shape$task == "survival" && tier <= 2
-  list(
-    hidden = if (noisy) c(32, 32) else c(64, 64),
-    dropout = if (noisy) 0.3 else 0.1,
-    start_spread = if (noisy) 0.3 else 1,
-    patience = max(2, ceiling((if (noisy) 75 else 150) / steps)),
-    epochs = min(500, max(5, ceiling(8000 / steps))),
-    bins = auto_bins(shape), ensemble = members, validation = validation, batch_size = batch_size,
-    learn_rate = 0.003, penalty = 0.1, scaling = "robust", linear_path = TRUE, averaging = 4,
-    gate_penalty = if (noisy) 0.001 else 0.003, screening = TRUE, slack = 1
-  )
+  noisy <- shape$task == "survival"
+  capacity <- if (noisy && shape$events < 3000) {
+    list(hidden = c(32, 32), dropout = 0.3, gate_penalty = 0.001)
+  } else {
+    list(hidden = c(64, 64), dropout = 0.1, gate_penalty = 0.003)
+  }
+  c(capacity, list(
+    scaling = "robust", bins = auto_bins(shape), screening = TRUE, linear_path = TRUE,
+    start_spread = if (noisy) 0.3 else 1, learn_rate = 0.003, penalty = 0.1, averaging = 4,
+    ensemble = members, validation = validation, batch_size = batch_size, slack = 1,
+    epochs = within_bounds(ceiling(8000 / steps), 5, 500),
+    patience = max(2, ceiling((if (noisy) 75 else 150) / steps))
+  ))
 }
 
 auto_bins <- function(shape) {
-  affordable <- max(2, floor(2e8 / shape$rows / max(1, shape$columns)))
   if (shape$columns > shape$rows || shape$events < 100) {
     return(0)
   }
-  min(affordable, if (shape$task == "means") 10 else 4)
+  affordable <- floor(2e8 / shape$rows / shape$columns)
+  within_bounds(affordable, 2, if (shape$task == "means") 10 else 4)
 }
+
+within_bounds <- function(value, least, most) min(most, max(least, value))

@@ -18,7 +18,7 @@
 #'
 #' The three heads that cut time (see `cuts` in [net_control()]) give each interval a level of its
 #' own. A network adds a function of the predictors that changes smoothly over the intervals, from
-#' at most eight cosines. With `hidden = 0`, piecewise and logistic_hazard have one coefficient for
+#' a constant, log time and six cosines. With `hidden = 0`, piecewise and logistic_hazard have one coefficient for
 #' each column: they are the `glm` of `event ~ interval + x` on [survival::survSplit()] rows at
 #' `fit$cuts`. With hidden layers, logistic_hazard counts a censored row for only the share of its
 #' last interval that was seen, and the accelerated failure time heads let the scale depend on the

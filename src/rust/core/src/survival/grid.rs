@@ -8,7 +8,7 @@ use crate::head::{HeadOptions, Parts};
 use crate::labels::Labels;
 use crate::linalg::{Layout, Write, multiply};
 use crate::real::{sum, vectorised};
-use ndarray::{Array2, s};
+use ndarray::{Array1, Array2, s};
 use std::f64::consts::PI;
 
 const MOST_INTERVALS: usize = 30;
@@ -36,6 +36,23 @@ fn event_quantiles(labels: &Labels, intervals: usize) -> Vec<f64> {
     cuts
 }
 
+/// A constant, log time, and then ever quicker cosines over the intervals. Those are ever lower, so
+/// they are learned later and only where the data insists.
+fn time_shapes(cuts: &[f64], shapes: usize) -> Array2<f64> {
+    let starts = [0.0].iter().chain(cuts);
+    let log_time: Array1<f64> =
+        starts.zip(cuts).map(|(start, end)| (start.midpoint(*end)).ln()).collect();
+    let (mean, spread) = (log_time.mean().unwrap_or(0.0), log_time.std(0.0).max(1e-9));
+    Array2::from_shape_fn((cuts.len(), shapes), |(interval, shape)| match shape {
+        0 => 1.0,
+        1 => (log_time[interval] - mean) / spread,
+        _ => {
+            (PI * (shape - 1) as f64 * (interval as f64 + 0.5) / cuts.len() as f64).cos()
+                / shape as f64
+        }
+    })
+}
+
 impl Grid {
     pub fn new(labels: &Labels, options: &HeadOptions, flexible: bool) -> Result<Self> {
         let end = labels.time.iter().copied().fold(0.0, f64::max);
@@ -53,11 +70,7 @@ impl Grid {
         cuts.dedup_by(|earlier, later| *earlier > *later * (1.0 - 1e-12));
         cuts.reverse();
         let shapes = if flexible { cuts.len().min(MOST_SHAPES) } else { 1 };
-        // Quicker waves are lower, so they are learned later and only where the data insists.
-        let basis = Array2::from_shape_fn((cuts.len(), shapes), |(interval, shape)| {
-            let phase = (interval as f64 + 0.5) / cuts.len() as f64;
-            (PI * shape as f64 * phase).cos() / (shape as f64).max(1.0)
-        });
+        let basis = time_shapes(&cuts, shapes);
         Ok(Self { cuts, causes: labels.levels, basis })
     }
 
