@@ -63,7 +63,7 @@ name_predictors <- function(blueprint, newdata) {
   }
   check_positions(blueprint, ncol(newdata), unnamed)
   # Naming a matrix copies it, and one without names is already read as V1, V2, ...
-  already_named <- is.numeric(newdata) && unnamed && blueprint$positional && takes_matrix(blueprint)
+  already_named <- all(is.numeric(newdata), unnamed, blueprint$positional, takes_matrix(blueprint))
   if (!already_named) colnames(newdata) <- expected
   newdata
 }
