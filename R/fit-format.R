@@ -12,13 +12,12 @@ check_fit <- function(fit) {
     ), "format")
   }
   sound <- c(
-    vapply(fit[c("model", "blueprint", "control", "y")], is.list, NA),
+    vapply(c("model", "blueprint", "control", "y"), function(part) is.list(fit[[part]]), NA),
     head = rlang::is_string(fit[["head"]], names(head_table())),
     n = rlang::is_scalar_integerish(fit[["n"]], finite = TRUE)
   )
   if (!all(sound)) {
-    part <- c("model", "blueprint", "control", "y", "head", "n")[!sound]
-    refuse("The fit is damaged: check its {.code {part}}.", "damaged")
+    refuse("The fit is damaged: check its {.code {names(which(!sound))}}.", "damaged")
   }
   invisible(fit)
 }

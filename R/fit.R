@@ -81,7 +81,7 @@ data_shape <- function(data) {
 train_fit <- function(class, data, labels, control, options, arguments = list()) {
   control$intercept <- data$blueprint$intercept
   if (!control$intercept && !is_classical(control)) {
-    refuse("Only a linear model, {.code hidden = 0}, can be fitted without an intercept.", "formula")
+    refuse("Only a linear model, {.code hidden = 0}, can do without an intercept.", "formula")
   }
   labels <- c(labels, data[c("weights", "offset", "strata", "id")])
   fitted <- engine_train(data[c("x", "n")], labels, engine_settings(control))
@@ -105,10 +105,9 @@ warn_of_stop <- function(stop, control, options) {
       i = "Try a smaller {.arg learn_rate}."
     ), "diverged")
   } else if (stop == "limit" && seeks_minimum) {
-    limit <- if (is.null(options[["stepmax"]])) "epochs" else "stepmax"
     caution(c(
       "Training did not converge, so the fit has the weights of its last step.",
-      i = "A larger {.arg {limit}} lets it go on."
+      i = if (is.null(options[["stepmax"]])) "Raise {.arg epochs}." else "Raise {.arg stepmax}."
     ), "convergence")
   } else if (stop == "unbounded" && is_classical(control)) {
     caution(c(

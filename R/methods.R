@@ -3,9 +3,9 @@
 #' * `coef()`: with `hidden = 0`, the coefficients in the data's units, shaped as those of `coxph`,
 #'   `survreg` (whose scale is `fit$scale`), `lm`, `glm` or `nnet::multinom`. A column that adds
 #'   nothing to those before it has `NA`. Competing causes have a column each, and so has each of
-#'   deephit's time shapes. For a plain network, one matrix for each layer, with the biases in its first
-#'   row, in the data's units. For an ensemble, such a list for each member; the `"auto"` recipe's
-#'   are on its own scale.
+#'   deephit's time shapes. For a plain network, one matrix for each layer, with the biases in its
+#'   first row, in the data's units. For an ensemble, such a list for each member; the `"auto"`
+#'   recipe's are on its own scale.
 #' * `fitted()`: `predict()` for the training rows.
 #' * `residuals()`: observed less fitted. For survival these are martingale residuals, with a column
 #'   for each competing cause.

@@ -112,7 +112,8 @@ describe_network <- function(fit) {
   layers <- if (length(model$hidden) == 0) {
     "no hidden layer"
   } else {
-    paste(paste(model$hidden, collapse = " + "), model$activation, "units")
+    units <- if (sum(model$hidden) == 1) "unit" else "units"
+    paste(paste(model$hidden, collapse = " + "), model$activation, units)
   }
   paste0(
     if (length(model$weights) > 1) paste(length(model$weights), "members, each with "), layers,

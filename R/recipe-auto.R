@@ -28,16 +28,17 @@
 #' @section What follows the data:
 #' Without censoring, every row counts as an event.
 #'
-#' | setting | value |
-#' |---|---|
-#' | `hidden`, `dropout`, gate penalty | 64 + 64, 0.1, 0.003; for survival with under 3,000 events, 32 + 32, 0.3, 0.001 |
-#' | starting weights | He's, and for survival 0.3 times as large |
-#' | ramps for a column | 4, and 10 for regression; none with under 100 events or more columns than rows; down to 2 for huge data |
-#' | `ensemble` | 10 under 5,000 rows, 6 under 200,000, then 4 |
-#' | `validation` | one over `ensemble`, from a tenth to a fifth; a fifth with under 300 events; at most 50,000 rows |
-#' | `batch_size` | the power of two nearest a 32nd of the rows, from 64 to 1,024 |
-#' | `epochs` | 8,000 steps' worth, from 5 to 500 |
-#' | `patience` | 150 steps' worth, and 75 for survival; at least 2 |
+#' * `hidden` is 64 + 64, `dropout` 0.1 and the gates' penalty 0.003. For survival with under 3,000
+#'   events they are 32 + 32, 0.3 and 0.001.
+#' * Starting weights are He's, and for survival 0.3 times as large.
+#' * A column has 4 ramps, or 10 for regression. It has none with under 100 events or more columns
+#'   than rows, and as few as 2 when there are over 20 million values.
+#' * `ensemble` is 10 under 5,000 rows, 6 under 200,000, and then 4.
+#' * `validation` is one over `ensemble`, kept from a tenth to a fifth. It is a fifth with under 300
+#'   events, and never more than 50,000 rows.
+#' * `batch_size` is the power of two nearest a 32nd of the rows, from 64 to 1,024.
+#' * `epochs` is 8,000 steps' worth, from 5 to 500. `patience` is 150 steps' worth, or 75 for
+#'   survival, and at least 2.
 #'
 #' @name survnet-recipe
 NULL

@@ -4,25 +4,31 @@
 #' `hidden = 0` it fits the head's classical model exactly. `set.seed()` fixes the result.
 #'
 #' @section Heads:
-#' | `head` | model | with `hidden = 0` | also takes |
-#' |---|---|---|---|
-#' | `"cox"` | proportional hazards | `coxph` | delayed entry, competing risks, strata |
-#' | `"piecewise"` | a constant hazard in each interval | Poisson `glm` | delayed entry, competing risks |
-#' | `"logistic_hazard"` | the chance of an event in each interval | binomial `glm` | competing risks |
-#' | `"deephit"` | probability over intervals and causes | | competing risks |
-#' | `"weibull"`, `"lognormal"`, `"loglogistic"` | accelerated failure time | `survreg` | delayed entry, left and interval censoring |
+#' | `head` | model | with `hidden = 0` |
+#' |---|---|---|
+#' | `"cox"` | proportional hazards | `coxph` |
+#' | `"piecewise"` | a constant hazard in each interval | Poisson `glm` |
+#' | `"logistic_hazard"` | the chance of an event in each interval | binomial `glm` |
+#' | `"deephit"` | probability over intervals and causes | |
+#' | `"weibull"`, `"lognormal"`, `"loglogistic"` | accelerated failure time | `survreg` |
 #'
-#' All take case weights, and all but deephit an offset. Delayed entry means (start, stop] rows,
-#' which also carry time-varying covariates. Competing risks come from a factor status whose first
-#' level means censored.
+#' | data | heads that fit it |
+#' |---|---|
+#' | case weights | all |
+#' | an offset | all but deephit |
+#' | strata | cox |
+#' | (start, stop] rows: delayed entry, time-varying covariates | cox, piecewise, the last three |
+#' | competing risks: a factor status whose first level means censored | the first four |
+#' | events at time 0 | the first four |
+#' | left and interval censoring | the last three |
 #'
 #' The three heads that cut time (see `cuts` in [net_control()]) give each interval a level of its
 #' own. A network adds a function of the predictors that changes smoothly over the intervals, from
-#' a constant, log time and six cosines. With `hidden = 0`, piecewise and logistic_hazard have one coefficient for
-#' each column: they are the `glm` of `event ~ interval + x` on [survival::survSplit()] rows at
-#' `fit$cuts`. With hidden layers, logistic_hazard counts a censored row for only the share of its
-#' last interval that was seen, and the accelerated failure time heads let the scale depend on the
-#' predictors too.
+#' a constant, log time and six cosines. With `hidden = 0`, piecewise and logistic_hazard have one
+#' coefficient for each column: they are the `glm` of `event ~ interval + x` on
+#' [survival::survSplit()] rows at `fit$cuts`. With hidden layers, logistic_hazard counts a censored
+#' row for only the share of its last interval that was seen, and the accelerated failure time heads
+#' let the scale depend on the predictors too.
 #'
 #' The deephit loss is the negative log-likelihood plus a ranking term: over each event `i` and
 #' each row `j` known to outlive its interval, the sum of `w[i] * w[j] * exp(2 * (F[j] - F[i]))`,
@@ -114,15 +120,16 @@ check_head <- function(data, control) {
   }
 }
 
+need_words <- c(
+  strata = "strata", offset = "an offset", entry = "(start, stop] rows",
+  causes = "competing risks", interval = "left or interval censoring", zero = "events at time 0"
+)
+
 refuse_head <- function(head, lacking, needs) {
-  words <- c(
-    strata = "strata", offset = "an offset", entry = "(start, stop] rows",
-    causes = "competing risks", interval = "left or interval censoring", zero = "events at time 0"
-  )
   able <- heads_that_fit(c("survival", needs))
   refuse(c(
-    paste("The {.val {head}} head cannot fit", "{words[lacking]}."),
-    i = if (length(able) > 0) "{.val {able}} can." else "No head fits {words[needs]} together."
+    "The {.val {head}} head cannot fit {need_words[lacking]}.",
+    i = if (length(able) > 0) "{.val {able}} can." else "No head fits {need_words[needs]} together."
   ), "head")
 }
 
