@@ -18,8 +18,9 @@
 #' @examplesIf requireNamespace("riskRegression", quietly = TRUE)
 #' \donttest{
 #' fit <- survnet(Surv(time, status) ~ karno + celltype, veteran, threads = 1)
+#' # Older versions of Score() turn their data into a data.table in place, hence the copy.
 #' riskRegression::Score(
-#'   list(network = fit), Surv(time, status) ~ 1, veteran,
+#'   list(network = fit), Surv(time, status) ~ 1, data.table::copy(veteran),
 #'   times = 90, metrics = "brier", split.method = "cv3"
 #' )
 #' }

@@ -1,4 +1,5 @@
 # With no hidden layer the network is coxph, so each package must score the two alike.
+# Older versions of Score() change their data in place, so it gets copies of the shared data sets.
 
 two_causes <- function() {
   data <- survival::mgus2[1:500, c("age", "sex", "ptime", "pstat", "futime", "death")]
@@ -19,7 +20,7 @@ test_that("Score gives a linear fit coxph's results, also under its own resampli
   )
   for (split in c("none", "cv3", "bootcv")) {
     brier <- brier_by_model(riskRegression::Score(
-      models, Surv(time, status) ~ 1, veteran,
+      models, Surv(time, status) ~ 1, data.table::copy(veteran),
       times = c(30, 90), metrics = "brier", null.model = FALSE, se.fit = FALSE,
       split.method = split, B = 2, seed = 1, progress.bar = NULL
     ))
@@ -63,7 +64,7 @@ test_that("Score gives a linear classifier glm's results, and other fits are ref
     glm = glm(case ~ spontaneous + age, binomial, infert)
   )
   brier <- brier_by_model(riskRegression::Score(
-    models, case ~ 1, infert,
+    models, case ~ 1, data.table::copy(infert),
     metrics = "brier", null.model = FALSE, se.fit = FALSE,
     split.method = "cv3", seed = 1, progress.bar = NULL
   ))
