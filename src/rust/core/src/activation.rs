@@ -1,4 +1,4 @@
-//! Activations, each applied with its derivative and dropout in one pass.
+//! Activations, each fused with dropout into one pass forwards and one backwards.
 
 use crate::error::{Result, lookup};
 use crate::real::{Real, logistic, vectorised};
@@ -59,71 +59,118 @@ impl Activation {
         }
     }
 
-    /// Activates `values` in place and writes the derivative at each to `slopes`.
-    pub fn apply<T: Real>(self, values: &mut [T], slopes: &mut [T], dropout: Dropout) {
+    /// Whether the derivative needs the sums. For the others the values tell it.
+    pub fn needs_sums(self) -> bool {
+        self == Self::Silu
+    }
+
+    /// Turns sums into values, in place.
+    pub fn apply<T: Real>(self, values: &mut [T], dropout: Dropout) {
         let (zero, one, two) = (T::zero(), T::one(), T::of(2.0));
         macro_rules! sweep {
-            (|$z:ident| $value_and_slope:expr) => {
-                sweep(
+            (|$z:ident| $value:expr) => {
+                forwards(
                     values,
-                    slopes,
                     dropout,
                     #[inline(always)]
-                    move |$z: T| $value_and_slope,
+                    move |$z: T| $value,
+                )
+            };
+        }
+        let leaky = |leak: T| move |z: T| z * if z > zero { one } else { leak };
+        match self {
+            Self::Identity => sweep!(|z| z),
+            // A product, unlike a choice, needs no slow masked store, and lets a NaN through.
+            Self::Relu => forwards(values, dropout, leaky(zero)),
+            Self::LeakyRelu(leak) => forwards(values, dropout, leaky(T::of(leak))),
+            Self::Logistic => sweep!(|z| logistic(z)),
+            Self::Tanh => sweep!(|z| two * logistic(two * z) - one),
+            Self::Selu => sweep!(|z| {
+                let curve = T::of(SELU_FLOOR) * (z.fast_exp() - one);
+                if z > zero { T::of(SELU_SCALE) * z } else { curve }
+            }),
+            Self::Silu => sweep!(|z| z * logistic(z)),
+        }
+    }
+
+    /// Turns the gradient in the values into that in the sums, in place. `sums` is read only if
+    /// [`Self::needs_sums`].
+    pub fn send_back<T: Real>(self, errors: &mut [T], values: &[T], sums: &[T], dropout_rate: f64) {
+        let (zero, one) = (T::zero(), T::one());
+        let sums = if self.needs_sums() { sums } else { values };
+        macro_rules! sweep {
+            (|$value:pat_param, $z:pat_param| $slope:expr) => {
+                backwards(
+                    errors,
+                    values,
+                    sums,
+                    dropout_rate,
+                    #[inline(always)]
+                    move |$value: T, $z: T| $slope,
                 )
             };
         }
         match self {
-            Self::Identity => sweep!(|z| (z, one)),
-            // A product, unlike a choice, needs no slow masked store, and lets a NaN through.
-            Self::Relu => sweep!(|z| {
-                let slope = if z > zero { one } else { zero };
-                (z * slope, slope)
-            }),
+            Self::Identity => sweep!(|_, _| one),
+            Self::Relu => sweep!(|value, _| if value > zero { one } else { zero }),
             Self::LeakyRelu(leak) => {
                 let leak = T::of(leak);
-                sweep!(|z| {
-                    let slope = if z > zero { one } else { leak };
-                    (z * slope, slope)
-                });
+                sweep!(|value, _| if value > zero { one } else { leak });
             }
-            Self::Logistic => sweep!(|z| {
-                let value = logistic(z);
-                (value, value * (one - value))
+            Self::Logistic => sweep!(|value, _| value * (one - value)),
+            Self::Tanh => sweep!(|value, _| one - value * value),
+            Self::Selu => sweep!(|value, _| if value > zero {
+                T::of(SELU_SCALE)
+            } else {
+                value + T::of(SELU_FLOOR)
             }),
-            Self::Tanh => sweep!(|z| {
-                let value = two * logistic(two * z) - one;
-                (value, one - value * value)
-            }),
-            Self::Selu => sweep!(|z| {
-                let (scale, floor) =
-                    (T::of(1.050_700_987_355_480_5), T::of(1.758_099_340_847_376_6));
-                let curve = floor * z.fast_exp();
-                if z > zero { (scale * z, scale) } else { (curve - floor, curve) }
-            }),
-            Self::Silu => sweep!(|z| {
-                let gate = logistic(z);
-                (z * gate, gate * (one + z * (one - gate)))
-            }),
+            Self::Silu => sweep!(|value, z| value + logistic(z) * (one - value)),
         }
     }
 }
 
-fn sweep<T: Real>(values: &mut [T], slopes: &mut [T], dropout: Dropout, f: impl Fn(T) -> (T, T)) {
+const SELU_SCALE: f64 = 1.050_700_987_355_480_5;
+const SELU_FLOOR: f64 = 1.758_099_340_847_376_6;
+
+fn forwards<T: Real>(values: &mut [T], dropout: Dropout, f: impl Fn(T) -> T + Copy) {
     if dropout.rate == 0.0 {
-        return vectorised!(for (value, slope) in values.iter_mut().zip(slopes) {
-            (*value, *slope) = f(*value);
+        return vectorised!({
+            let activate = f;
+            for value in values {
+                *value = activate(*value);
+            }
         });
     }
-    let cutoff = (dropout.rate * f64::from(u32::MAX)) as u32;
-    let boost = T::of(1.0 / (1.0 - dropout.rate));
     vectorised!({
-        let (mut position, cutoff, boost) = (dropout.key, cutoff, boost);
-        for (value, slope) in values.iter_mut().zip(slopes) {
-            let kept = if scramble(position) < cutoff { T::zero() } else { boost };
-            let (active, steepness) = f(*value);
-            (*value, *slope) = (active * kept, steepness * kept);
+        let (activate, mut position) = (f, dropout.key);
+        let cutoff = (dropout.rate * f64::from(u32::MAX)) as u32;
+        let boost = T::of(1.0 / (1.0 - dropout.rate));
+        for value in values {
+            *value = activate(*value) * if scramble(position) < cutoff { T::zero() } else { boost };
             position = position.wrapping_add(1);
+        }
+    });
+}
+
+fn backwards<T: Real>(
+    errors: &mut [T],
+    values: &[T],
+    sums: &[T],
+    dropout_rate: f64,
+    f: impl Fn(T, T) -> T + Copy,
+) {
+    vectorised!({
+        let (slope, units) = (f, errors.iter_mut().zip(values).zip(sums));
+        if dropout_rate == 0.0 {
+            for ((error, &value), &sum) in units {
+                *error *= slope(value, sum);
+            }
+            return;
+        }
+        let (kept, boost) = (T::of(1.0 - dropout_rate), T::of(1.0 / (1.0 - dropout_rate)));
+        // A value of exactly zero marks a silenced unit, so the mask need not be drawn again.
+        for ((error, &value), &sum) in units {
+            *error *= slope(value * kept, sum) * if value == T::zero() { T::zero() } else { boost };
         }
     });
 }
@@ -135,9 +182,10 @@ mod tests {
     #[test]
     fn dropout_silences_its_share_independently_and_keeps_the_mean() {
         let mask = |index| {
-            let (mut values, mut slopes) = (vec![1.0; 100_000], vec![0.0; 100_000]);
+            let (mut values, mut slopes) = (vec![1.0; 100_000], vec![1.0; 100_000]);
             let dropout = Dropout { rate: 0.2, key: 7 }.branch(index);
-            Activation::Relu.apply::<f64>(&mut values, &mut slopes, dropout);
+            Activation::Relu.apply::<f64>(&mut values, dropout);
+            Activation::Relu.send_back(&mut slopes, &values, &[], dropout.rate);
             assert_eq!(values, slopes);
             values
         };

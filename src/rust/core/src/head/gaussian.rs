@@ -50,7 +50,9 @@ impl Head for Gaussian {
     fn loss(&mut self, batch: Batch) -> f64 {
         let Targets { values, weights, terms, .. } = &mut self.targets;
         terms.copy_from_slice(batch.outputs);
-        self.output.apply(terms, batch.gradient, Dropout::default());
+        self.output.apply(terms, Dropout::default());
+        batch.gradient.fill(1.0);
+        self.output.send_back(batch.gradient, terms, batch.outputs, 0.0);
         let known = values.iter().zip(&*weights).zip(&self.per_spread);
         vectorised!({
             for ((term, slope), ((target, weight), per_spread)) in
@@ -75,6 +77,6 @@ pub fn restore(parts: &Parts) -> Result<Box<dyn Predictor>> {
     let output = parts.0.first().and_then(|(name, _)| Activation::from_name(name).ok());
     let output = output.ok_or_else(|| Error::Damaged("head".into()))?;
     Ok(Box::new(Transform(move |values: &mut [f64], _| {
-        output.apply(values, &mut vec![0.0; values.len()], Dropout::default());
+        output.apply(values, Dropout::default());
     })))
 }

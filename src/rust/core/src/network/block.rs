@@ -36,9 +36,23 @@ pub struct Block<T> {
     rows: usize,
     /// The inputs, then each layer's activations.
     values: Vec<Values<T>>,
-    /// Each layer's activation derivatives, which the backward pass turns into its errors.
-    errors: Vec<Buffer<T>>,
-    scratch: Buffer<T>,
+    /// Each hidden layer's sums, if the activation needs them.
+    sums: Vec<Vec<T>>,
+}
+
+/// The backward pass's work space: the errors of one layer, and room for those of the next.
+pub struct Errors<T>([Buffer<T>; 2]);
+
+impl<T: Real> Errors<T> {
+    pub fn new(network: &Network, capacity: usize) -> Self {
+        let widest = network.layers.iter().map(|layer| layer.units).max().unwrap_or(0);
+        Self([(); 2].map(|()| Buffer::zeros(capacity * widest)))
+    }
+
+    /// Where the caller puts the loss's gradient in the outputs.
+    pub fn outputs_mut(&mut self, network: &Network, rows: usize) -> ArrayViewMut2<'_, T> {
+        network.layout().view_mut(&mut self.0[0], rows, network.outputs())
+    }
 }
 
 impl Network {
@@ -58,12 +72,12 @@ impl<T: Real> Block<T> {
         let (layout, units) = (network.layout(), || network.layers.iter().map(|layer| layer.units));
         let inputs = Values::new(capacity, network.inputs(), input_layout);
         let activations = units().map(|width| Values::new(capacity, width, layout));
+        let kept = if network.activation.needs_sums() { capacity } else { 0 };
         Self {
             layout,
             rows: 0,
             values: [inputs].into_iter().chain(activations).collect(),
-            errors: units().map(|width| Buffer::zeros(capacity * width)).collect(),
-            scratch: Buffer::zeros(capacity * units().max().unwrap_or(0)),
+            sums: units().map(|width| Vec::with_capacity(kept * width)).collect(),
         }
     }
 
@@ -85,7 +99,10 @@ impl<T: Real> Block<T> {
             let sums = above[0].slice_mut(rows * layer.units);
             layer.forward(weights, below[depth].input_of(layer, rows), self.layout, sums);
             if depth < last {
-                network.activation.apply(sums, &mut self.errors[depth], dropout.branch(depth));
+                if network.activation.needs_sums() {
+                    sums[..].clone_into(&mut self.sums[depth]);
+                }
+                network.activation.apply(sums, dropout.branch(depth));
             } else if let Some(path) = &network.linear_path {
                 path.forward(weights, below[0].input_of(path, rows), self.layout, sums);
             }
@@ -94,24 +111,36 @@ impl<T: Real> Block<T> {
         self.layout.view(outputs, rows, network.outputs())
     }
 
-    /// Where the caller puts the loss's gradient in the outputs.
-    pub fn output_errors_mut(&mut self, network: &Network) -> ArrayViewMut2<'_, T> {
-        let errors = &mut self.errors[network.layers.len() - 1];
-        self.layout.view_mut(errors, self.rows, network.outputs())
-    }
-
-    pub fn backward(&mut self, network: &Network, weights: &[T], write: Write, gradient: &mut [T]) {
+    /// Carries the output errors down through the last forward pass.
+    pub fn backward(
+        &self,
+        network: &Network,
+        weights: &[T],
+        dropout_rate: f64,
+        errors: &mut Errors<T>,
+        write: Write,
+        gradient: &mut [T],
+    ) {
         let (rows, ones) = (self.rows, &self.values[0].buffer[..self.rows]);
+        let [mut above, mut below] = errors.0.each_mut();
         if let Some(path) = &network.linear_path {
-            let errors = self.layout.view(&self.errors[network.layers.len() - 1], rows, path.units);
+            let errors = self.layout.view(above, rows, path.units);
             path.gradient(self.values[0].input_of(path, rows), errors, ones, write, gradient);
         }
         for (depth, layer) in network.layers.iter().enumerate().rev() {
-            let (below, above) = self.errors.split_at_mut(depth);
-            let errors = self.layout.view(&above[0], rows, layer.units);
-            layer.gradient(self.values[depth].input_of(layer, rows), errors, ones, write, gradient);
-            if let Some(slopes) = below.last_mut() {
-                layer.send_back(weights, errors, self.layout, &mut self.scratch, slopes);
+            let (input, errors) = (&self.values[depth], self.layout.view(above, rows, layer.units));
+            layer.gradient(input.input_of(layer, rows), errors, ones, write, gradient);
+            if depth > 0 {
+                let (errors_below, values) =
+                    (&mut below[..rows * layer.inputs], &input.buffer[input.ones..]);
+                layer.send_back(weights, errors, self.layout, errors_below);
+                network.activation.send_back(
+                    errors_below,
+                    values,
+                    &self.sums[depth - 1],
+                    dropout_rate,
+                );
+                std::mem::swap(&mut above, &mut below);
             }
         }
     }

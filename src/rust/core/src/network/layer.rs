@@ -2,7 +2,7 @@
 
 use crate::activation::{Activation, Dropout};
 use crate::linalg::{Layout, Write, multiply};
-use crate::real::{Real, vectorised};
+use crate::real::Real;
 use ndarray::ArrayView2;
 use std::ops::Range;
 
@@ -68,23 +68,21 @@ impl Layer {
         multiply(weights, write, input.t(), errors);
     }
 
-    /// Turns `slopes`, the activation's derivatives in the layer below, into that layer's errors.
+    /// Writes the gradient in this layer's inputs.
     pub(crate) fn send_back<T: Real>(
         &self,
         weights: &[T],
         errors: ArrayView2<T>,
         layout: Layout,
-        scratch: &mut [T],
-        slopes: &mut [T],
+        below: &mut [T],
     ) {
-        let rows = errors.nrows();
-        let incoming = layout.view_mut(scratch, rows, self.inputs);
         let matrix = Layout::ByRow.view(&weights[self.weights()], self.inputs, self.units);
-        multiply(incoming, Write::Replace, errors, matrix.t());
-        let slopes = &mut slopes[..rows * self.inputs];
-        vectorised!(for (slope, &incoming) in slopes.iter_mut().zip(&*scratch) {
-            *slope *= incoming;
-        });
+        multiply(
+            layout.view_mut(below, errors.nrows(), self.inputs),
+            Write::Replace,
+            errors,
+            matrix.t(),
+        );
     }
 }
 
@@ -105,8 +103,8 @@ impl Step<'_> {
     pub fn forward(&self, activation: Activation) -> (Vec<f64>, Vec<f64>) {
         let mut sums = vec![0.0; self.rows * self.layer.units];
         self.layer.forward(self.weights, self.input(), Layout::ByRow, &mut sums);
-        let (mut values, mut slopes) = (sums.clone(), sums.clone());
-        activation.apply(&mut values, &mut slopes, Dropout::default());
+        let mut values = sums.clone();
+        activation.apply(&mut values, Dropout::default());
         (sums, values)
     }
 
@@ -120,9 +118,10 @@ impl Step<'_> {
     /// The errors of the layer below, whose sums were `sums_below`.
     pub fn send_back(&self, errors: &[f64], sums_below: &[f64], below: Activation) -> Vec<f64> {
         let errors = Layout::ByRow.view(errors, self.rows, self.layer.units);
-        let (mut scratch, mut slopes) = (sums_below.to_vec(), sums_below.to_vec());
-        below.apply(&mut scratch, &mut slopes, Dropout::default());
-        self.layer.send_back(self.weights, errors, Layout::ByRow, &mut scratch, &mut slopes);
-        slopes
+        let (mut values, mut result) = (sums_below.to_vec(), vec![0.0; sums_below.len()]);
+        below.apply(&mut values, Dropout::default());
+        self.layer.send_back(self.weights, errors, Layout::ByRow, &mut result);
+        below.send_back(&mut result, &values, sums_below, 0.0);
+        result
     }
 }

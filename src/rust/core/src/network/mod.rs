@@ -3,7 +3,7 @@
 mod block;
 mod layer;
 
-pub(crate) use block::Block;
+pub(crate) use block::{Block, Errors};
 pub use layer::{Layer, Step};
 
 use crate::activation::Activation;

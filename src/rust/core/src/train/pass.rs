@@ -8,7 +8,7 @@ use crate::activation::Dropout;
 use crate::head::{Batch, Head};
 use crate::inputs::Columns;
 use crate::linalg::{Buffer, Layout, Write, convert};
-use crate::network::{Block, Network};
+use crate::network::{Block, Errors, Network};
 use crate::parallel;
 use crate::real::{Real, add_scaled, vectorised};
 
@@ -58,6 +58,7 @@ impl Plan {
 
 struct Shard<T> {
     blocks: Vec<Block<T>>,
+    errors: Errors<T>,
     gradient: Buffer<T>,
 }
 
@@ -103,6 +104,7 @@ impl<T: Real> Pass<T> {
         let block = |_| Block::new(&job.network, plan.block_rows, job.features.layout());
         let shard = |_| Shard {
             blocks: (0..plan.blocks).map(block).collect(),
+            errors: Errors::new(&job.network, if gradient_len > 0 { plan.block_rows } else { 0 }),
             gradient: Buffer::zeros(gradient_len),
         };
         let (outputs, shared) =
@@ -222,8 +224,12 @@ impl<T: Real> Pass<T> {
                         }
                     }
                     let slopes = Layout::ByRow.view(slopes, rows.len(), width);
-                    for (output, column) in
-                        block.output_errors_mut(network).columns_mut().into_iter().enumerate()
+                    for (output, column) in shard
+                        .errors
+                        .outputs_mut(network, rows.len())
+                        .columns_mut()
+                        .into_iter()
+                        .enumerate()
                     {
                         let factor = factor * null.scale[output];
                         convert(slopes.column(output), column, move |slope| {
@@ -231,7 +237,14 @@ impl<T: Real> Pass<T> {
                         });
                     }
                     let write = if index == 0 { Write::Replace } else { Write::Add };
-                    block.backward(network, inputs.weights, write, &mut shard.gradient);
+                    block.backward(
+                        network,
+                        inputs.weights,
+                        inputs.dropout.rate,
+                        &mut shard.errors,
+                        write,
+                        &mut shard.gradient,
+                    );
                 }
             },
         );
