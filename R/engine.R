@@ -51,22 +51,16 @@ engine_outputs <- function(model, data, threads) {
   engine_value(.Call(wrap__model_outputs, model, data, threads))
 }
 
-# A matrix of `request$columns` columns, with a row for each subject.
+# A matrix of `request$columns` columns, with a row for each subject. The engine also sets its
+# `request$dimnames`, since R would copy it to do so.
 engine_predict <- function(model, request) {
   subjects <- if (is.null(request$bounds)) request$rows else length(request$bounds) - 1
-  check_memory(8 * subjects * request$columns, "these predictions")
-  result <- numeric()
-  if (subjects > 0) {
-    request$cause <- request$cause %||% 0
-    result <- .Call(wrap__head_predict, model, request)
-    # Taken out of its list, so that setting its dimensions does not copy it.
-    value <- engine_value(result)
-    result$value <- NULL
-    result <- value
-    value <- NULL
+  if (subjects == 0) {
+    return(matrix(0, 0, request$columns, dimnames = request$dimnames))
   }
-  dim(result) <- c(subjects, request$columns)
-  result
+  check_memory(8 * subjects * request$columns, "these predictions")
+  request$cause <- request$cause %||% 0
+  engine_value(.Call(wrap__head_predict, model, request))
 }
 
 # The Cox log partial likelihood `value` and its `gradient`. `labels` holds time, status (0 or 1),

@@ -100,10 +100,10 @@ predict_curves <- function(fit, request, type, at, given = NULL) {
     given <- numbers_where(given, "given", expected, is_time, size = c(1, subjects))
     request$given <- rep_len(given, subjects)
   }
+  request$dimnames <- list(request$subjects, as.character(at))
   result <- engine_predict(fit$model, c(request, list(type = type, at = at, columns = length(at))))
   if (type == "quantile") result[is.nan(result)] <- NA
   if (length(request$unknown) > 0) result[request$unknown, ] <- NA
-  dimnames(result) <- list(request$subjects, as.character(at))
   result
 }
 

@@ -33,6 +33,15 @@ pub fn numbers(len: usize, fill: impl FnOnce(&mut [f64]) -> Result<()>) -> Resul
     Ok(result)
 }
 
+pub fn matrix(mut values: Robj, shape: [usize; 2], names: Option<&Robj>) -> Result<Robj> {
+    let failed = |error: extendr_api::Error| Error::Invalid(error.to_string());
+    values.set_attrib("dim", shape.map(|size| size as i32)).map_err(failed)?;
+    if let Some(names) = names {
+        values.set_attrib("dimnames", names).map_err(failed)?;
+    }
+    Ok(values)
+}
+
 pub fn columns<'a>(data: &Fields, blocks: &'a [Robj]) -> Result<Columns<'a>> {
     Columns::new(data.count("n")?, &data.slices("x", blocks)?)
 }

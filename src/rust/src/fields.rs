@@ -27,7 +27,7 @@ impl Fields {
         Self { entries: entries(list), fault: |name| Error::Damaged(name.into()) }
     }
 
-    fn get(&self, name: &str) -> Option<&Robj> {
+    pub fn get(&self, name: &str) -> Option<&Robj> {
         self.entries
             .iter()
             .find(|(key, value)| *key == name && !value.is_null())

@@ -6,7 +6,7 @@ mod fields;
 mod saved;
 mod settings;
 
-use convert::{columns, guarded, labels, numbers};
+use convert::{columns, guarded, labels, matrix, numbers};
 use extendr_api::prelude::*;
 use fields::Fields;
 use std::time::Duration;
@@ -104,9 +104,11 @@ fn head_predict(model: Robj, request: Robj) -> Robj {
                 .then_some(Paths { bounds: &bounds, start: request.numbers("start")? }),
         };
         let (outputs, threads) = (request.numbers("outputs")?, request.count("threads")?);
-        numbers(query.subjects() * request.count("columns")?, |result| {
+        let shape = [query.subjects(), request.count("columns")?];
+        let values = numbers(shape[0] * shape[1], |result| {
             head::predict(&*predictor, outputs, &query, threads, result)
-        })
+        })?;
+        matrix(values, shape, request.get("dimnames"))
     })
 }
 

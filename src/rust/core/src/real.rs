@@ -140,7 +140,7 @@ pub fn log_add(a: f64, b: f64) -> f64 {
     if low == f64::NEG_INFINITY { high } else { high + (low - high).exp().ln_1p() }
 }
 
-/// Combines `term(a[i], b[i])` over eight lanes, in an order that no instruction set changes.
+/// Combines `term(a[i], b[i])` over fixed lanes, in an order that no instruction set changes.
 #[inline(always)]
 pub fn reduce<T: Real>(
     a: &[T],
@@ -149,16 +149,25 @@ pub fn reduce<T: Real>(
     term: impl Fn(T, T) -> T,
     combine: impl Fn(T, T) -> T,
 ) -> T {
-    let (a, b) = (a.chunks_exact(8), b[..a.len()].chunks_exact(8));
-    let tail = a.remainder().iter().zip(b.remainder());
-    let tail = tail.fold(start, |total, (&a, &b)| combine(total, term(a, b)));
-    let mut lanes = [start; 8];
-    for (a, b) in a.zip(b) {
-        for lane in 0..8 {
-            lanes[lane] = combine(lanes[lane], term(a[lane], b[lane]));
+    const LANES: usize = 16;
+    let (whole, b) = (a.len() / LANES * LANES, &b[..a.len()]);
+    let mut total = start;
+    if whole > 0 {
+        let mut lanes = [start; LANES];
+        for chunk in 0..whole / LANES {
+            let (a, b) = (&a[chunk * LANES..][..LANES], &b[chunk * LANES..][..LANES]);
+            for lane in 0..LANES {
+                lanes[lane] = combine(lanes[lane], term(a[lane], b[lane]));
+            }
+        }
+        for lane in lanes {
+            total = combine(total, lane);
         }
     }
-    lanes.into_iter().fold(tail, combine)
+    for at in whole..a.len() {
+        total = combine(total, term(a[at], b[at]));
+    }
+    total
 }
 
 #[inline(always)]
