@@ -59,6 +59,8 @@ size_number <- function(value, arg) {
   numbers_where(value, arg, "a number of 0 or more", function(x) x >= 0 & x < Inf)
 }
 
+check_ties <- function(value, arg = "ties") one_of(value, c("efron", "breslow"), arg)
+
 true_or_false <- function(value, arg) {
   if (!rlang::is_bool(value)) refuse_value(arg, "TRUE or FALSE", value)
   as.vector(value)
@@ -73,4 +75,11 @@ refuse_unknown <- function(names, known, what = "argument") {
     "There is no {what} {.arg {name}}.",
     i = if (!is.null(hint)) "Did you mean {.arg {hint}}?"
   ), "argument")
+}
+
+# Call first: R's own error for an absent argument would surface deep inside a check.
+require_arguments <- function(..., env = parent.frame()) {
+  for (name in c(...)) {
+    if (eval(call("missing", as.name(name)), env)) refuse("{.arg {name}} is missing.", "argument")
+  }
 }

@@ -14,8 +14,8 @@
 #' cox_loglik(Surv(c(1, 1, 2), c(1, 1, 1)), score = c(0, 1, 2))
 #' @export
 cox_loglik <- function(y, score, weights = NULL, strata = NULL, ties = "efron") {
-  if (missing(y) || missing(score)) refuse("Give both {.arg y} and {.arg score}.", "argument")
-  ties <- one_of(ties, c("efron", "breslow"), "ties")
+  require_arguments("y", "score")
+  ties <- check_ties(ties)
   y <- survival_outcome(y, "y")
   if (y$type == "interval" || !is.null(y$causes)) {
     refuse("{.arg y} must be right-censored or (start, stop] data with one kind of event.")

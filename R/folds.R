@@ -1,7 +1,6 @@
 # Each row's fold. Groups stay whole, and events or classes are spread evenly.
 assign_folds <- function(procedure, observed, folds) {
-  units <- procedure$group %||% procedure$id %||% seq_len(nrow(procedure$data))
-  units <- match(units, unique(units))
+  units <- group_codes(procedure$group %||% procedure$id %||% seq_len(nrow(procedure$data)))
   count <- max(units)
   if (count < 2) refuse("Cross-validation needs at least two rows or groups; there is one.")
   balance <- observed$status %||% switch(procedure$model$kind,
@@ -46,7 +45,7 @@ fold_forecast <- function(held_out, procedure, setting, options = list(), impute
   if (procedure$model$kind == "multiclass" && !identical(model$levels, levels)) {
     # A rare class can be absent from the training rows.
     known <- cbind(if (model$kind == "binary") 1 - forecast$means, forecast$means)
-    forecast$means <- known %*% outer(model$levels, levels, `==`)
+    forecast$means <- known %*% class_indicators(model$levels, levels)
   }
   list(forecast = forecast, keeps_missing = handles_missing(fit))
 }
@@ -76,8 +75,8 @@ fill_missing <- function(procedure, training) {
 
 # Short follow-up in one fold leaves NA there, and the other folds carry the estimate.
 score_fold <- function(forecasts, observed, held_out, setting) {
-  withCallingHandlers(
+  suppressWarnings(
     score_forecasts(forecasts, narrow_to(observed, held_out), setting),
-    survnet_warning_follow_up = function(warning) invokeRestart("muffleWarning")
+    classes = "survnet_warning_follow_up"
   )
 }

@@ -39,7 +39,7 @@ assemble <- function(values, layout, y, y_name, extras, table, na_action, coding
   check_learnable(y, y_name)
   c(learn_design(data$values, layout, empty, coding, length(data$rows)), list(
     y = y, weights = data$fixed$weights,
-    id = if (!is.null(extras$id)) match(data$fixed$id, unique(data$fixed$id)),
+    id = if (!is.null(extras$id)) group_codes(data$fixed$id),
     rows = data$rows, dropped = dropped[dropped > 0], na.action = usable$na.action
   ))
 }

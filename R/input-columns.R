@@ -108,6 +108,12 @@ drop_unused <- function(value) {
   new_factor(cumsum(used)[as.integer(value)], levels(value)[used], is.ordered(value))
 }
 
+# Numbers from 1 for the distinct values, in order of appearance.
+group_codes <- function(values) match(values, unique(values))
+
+# A 0/1 matrix with a column for each of `classes`.
+class_indicators <- function(values, classes) outer(values, classes, `==`) + 0
+
 take_rows <- function(value, rows) {
   if (length(dim(value)) == 2) value[rows, , drop = FALSE] else value[rows]
 }

@@ -99,6 +99,8 @@ class_outcome <- function(y, name) {
   )
 }
 
+level_indicators <- function(y) class_indicators(y$values[, 1], seq_along(y$levels) - 1)
+
 # Apart from the readers above, because a test fold without events can still be scored.
 check_learnable <- function(y, name) {
   if (!is.null(y$status)) {

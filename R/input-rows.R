@@ -13,6 +13,12 @@ evaluate_extras <- function(extras, columns) {
   values
 }
 
+# One such argument, for which a column's name in quotes works too.
+column_argument <- function(quosure, columns, name) {
+  values <- evaluate_extras(stats::setNames(list(quosure), name), columns)[[name]]
+  if (rlang::is_string(values) && values %in% names(columns)) columns[[values]] else values
+}
+
 # The bare names given for some arguments, as in `weights = w`.
 extra_columns <- function(extras, arguments) {
   given <- lapply(extras[intersect(arguments, names(extras))], rlang::quo_get_expr)

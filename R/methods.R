@@ -58,7 +58,7 @@ residuals.net_fit <- function(object, ...) {
 response_residuals <- function(fit) {
   y <- fit$y
   observed <- y$values
-  if (y$kind == "multiclass") observed <- outer(observed[, 1], seq_along(y$levels) - 1, "==")
+  if (y$kind == "multiclass") observed <- level_indicators(y)
   -predict(fit) + if (ncol(observed) == 1) observed[, 1] else unname(observed)
 }
 

@@ -122,8 +122,7 @@ bootstrap_limits <- function(procedure, statistic, arguments, resamples, level, 
 }
 
 bootstrap_draw <- function(procedure, statistic, arguments, size) {
-  subjects <- procedure$id %||% seq_len(nrow(procedure$data))
-  subjects <- match(subjects, unique(subjects))
+  subjects <- group_codes(procedure$id %||% seq_len(nrow(procedure$data)))
   count <- max(subjects)
   copies <- tabulate(sample.int(count, replace = TRUE), count)[subjects]
   procedure$weights <- copies * (procedure$weights %||% 1)

@@ -102,8 +102,7 @@ choose_loss <- function(y, named, activation) {
     return(list(head = head, output = "identity", values = y$values))
   }
   # neuralnet gives every level of a factor an output, even if there are two.
-  values <- y$values
-  if (y$is_factor) values <- outer(values[, 1], seq_along(y$levels) - 1, "==") + 0
+  values <- if (y$is_factor) level_indicators(y) else y$values
   output <- if (loss == "sse" && squashed) activation else "identity"
   bounds <- switch(if (loss == "ce") "logistic" else output, logistic = 0:1, tanh = c(-1, 1))
   if (any(min(values) < bounds[1], max(values) > bounds[2])) {

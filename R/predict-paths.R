@@ -7,9 +7,7 @@ follow_paths <- function(request, fit, newdata, id) {
             {.code Surv(start, stop, status)}.", "argument")
   }
   columns <- as_table(newdata, "newdata")$columns
-  id <- evaluate_extras(list(id = id), columns)$id
-  if (rlang::is_string(id, names(columns))) id <- columns[[id]]
-  id <- as.character(model_column(id, "id", request$rows))
+  id <- as.character(model_column(column_argument(id, columns, "id"), "id", request$rows))
   span <- row_spans(fit$blueprint, newdata, columns)
   if (length(id) != request$rows || anyNA(id) || !isTRUE(all(span$start < span$stop))) {
     refuse("Each row of a path needs an {.arg id}, a start, and a later stop.")

@@ -54,11 +54,9 @@ training_concordance <- function(fit, weights) {
   if (y$type == "interval" || fit$n < 2 || !any(y$status == 1)) {
     return(NULL)
   }
-  event <- y$status == 1
-  outcome <- if (is.null(y$start)) Surv(y$time, event) else Surv(y$start, y$time, event)
   concordance <- survival::concordancefit(
-    outcome, predict(fit), strata = fit$strata %||% rep(1L, fit$n), weights = weights,
-    reverse = TRUE, timefix = FALSE
+    event_outcome(y, 1), predict(fit), strata = fit$strata %||% rep(1L, fit$n),
+    weights = weights, reverse = TRUE, timefix = FALSE
   )$concordance
   if (!is.nan(concordance)) concordance # There may be no comparable pair.
 }

@@ -2,9 +2,10 @@
 #   formula (NULL for x and y), options, search (a tuning to repeat, or NULL)
 #   data, y, weights, id, group    aligned by row, after `subset`
 #   model                          the outcome's kind, levels and causes, as in as_scorable()
-#   written                        the user's expressions for data, weights, id and subset
+#   rows, given_rows               which of the rows given those are, and how many were given
+#   written                        the user's expressions for weights, id and subset
 
-# `extras` holds quosures of data, weights, id, subset and group. `caller` is where a fit's own
+# `extras` holds quosures of weights, id, subset and group. `caller` is where a fit's own
 # expressions for them are looked up after the data.
 as_procedure <- function(object, data, y, extras, options, caller) {
   search <- if (inherits(object, "net_tune")) attr(object, "search")
@@ -33,9 +34,7 @@ as_procedure <- function(object, data, y, extras, options, caller) {
     group = row_labels(extra("group"), data, "group")
   )
   read <- read_procedure(object, data, y, extras[names(extras) != "subset"])
-  if (NROW(read$y) != nrow(data)) {
-    refuse("{.arg y} has {NROW(read$y)} rows, but the data has {nrow(data)}.")
-  }
+  check_outcome_rows(read$y, data)
   subset <- row_values(extra("subset"), data, "subset")
   rows <- subset_rows(subset, nrow(data), rownames(data)) %||% seq_len(nrow(data))
   aligned <- lapply(c(read[c("data", "y")], aligned), take_rows, rows)
@@ -67,7 +66,7 @@ flat_options <- function(options) {
 refit_checks <- function() {
   c(option_checks, neuralnet_checks, list(
     head = function(value, arg) one_of(value, heads_that_fit("survival"), arg),
-    ties = function(value, arg) value, na.action = function(value, arg) value
+    ties = check_ties, na.action = function(value, arg) value
   ))
 }
 
@@ -86,7 +85,7 @@ fit_options <- function(fit) {
 read_procedure <- function(object, data, y, extras) {
   if (inherits(object, "formula")) {
     # `.` must not sweep in the columns that hold weights, subjects or centres.
-    named <- unlist(lapply(extras[names(extras) != "data"], function(quosure) {
+    named <- unlist(lapply(extras, function(quosure) {
       expression <- rlang::quo_get_expr(quosure)
       if (rlang::is_string(expression)) expression else all.vars(expression)
     }))
@@ -148,7 +147,5 @@ refit <- function(procedure, changes = list(verbose = FALSE)) {
 
 # A resampled fit's follow-up may end a little before a time of interest; that is no news.
 without_extrapolation_warning <- function(code) {
-  withCallingHandlers(code, survnet_warning_extrapolation = function(warning) {
-    invokeRestart("muffleWarning")
-  })
+  suppressWarnings(code, classes = "survnet_warning_extrapolation")
 }

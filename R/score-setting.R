@@ -4,7 +4,7 @@
 observed_rows <- function(model, data, y, weights = NULL, id = NULL) {
   y <- y %||% model$response(data)
   if (is.null(y)) refuse("This fit was made from {.arg x} and {.arg y}, so it needs {.arg y} here.")
-  if (NROW(y) != nrow(data)) refuse("{.arg y} has {NROW(y)} rows, but the data has {nrow(data)}.")
+  check_outcome_rows(y, data)
   observed <- if (model$kind == "survival") observed_times(y) else observed_values(y, model)
   observed$weights <- weights %||% rep(1, nrow(data))
   observed$id <- id
@@ -22,7 +22,7 @@ observed_times <- function(y) {
 observed_values <- function(y, model) {
   if (model$kind %in% c("binary", "multiclass")) {
     if (NCOL(y) != 1) refuse("The outcome must have one column, not {NCOL(y)}.")
-    values <- outer(class_numbers(y, model$levels), seq_along(model$levels), `==`) + 0
+    values <- class_indicators(class_numbers(y, model$levels), seq_along(model$levels))
     colnames(values) <- model$levels
     return(list(values = if (model$kind == "binary") values[, 2, drop = FALSE] else values))
   }

@@ -107,7 +107,7 @@ cox_slope <- function(forecast, observed, setting) {
   fitter <- if (is.null(observed$start)) survival::coxph.fit else survival::agreg.fit
   # Weights that sum to the effective number of rows make the variance independent of their unit.
   weights <- observed$weights * sum(observed$weights) / sum(observed$weights^2)
-  strata <- if (!is.null(forecast$strata)) match(forecast$strata, unique(forecast$strata))
+  strata <- if (!is.null(forecast$strata)) group_codes(forecast$strata)
   # Scores that order a few events perfectly have no finite slope; the interval shows that.
   fit <- suppressWarnings(fitter(
     matrix(forecast$lp), y, strata, offset = NULL, init = NULL, control = survival::coxph.control(),

@@ -73,7 +73,7 @@ survnet <- function(formula, data, head = "cox", ties = "efron", weights, subset
                     ..., x, y, strata, offset, control = NULL) {
   model <- list(
     head = one_of(head, heads_that_fit("survival"), "head"),
-    ties = one_of(ties, c("efron", "breslow"), "ties")
+    ties = check_ties(ties)
   )
   options <- gather_options(list(...), control)
   arguments <- rlang::enquos(

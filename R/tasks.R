@@ -1,29 +1,6 @@
 # Independent fits, run here or on the workers of the user's future plan. Each has its own seed,
 # so the results do not depend on where they ran.
 
-keeping_random_stream <- function(code) {
-  stream <- get0(".Random.seed", globalenv(), inherits = FALSE)
-  on.exit(
-    if (is.null(stream)) {
-      suppressWarnings(rm(".Random.seed", envir = globalenv()))
-    } else {
-      assign(".Random.seed", stream, globalenv()) # nolint: object_name_linter.
-    }
-  )
-  code
-}
-
-# `...` goes to set.seed().
-with_seed <- function(seed, code, ...) {
-  force(seed)
-  keeping_random_stream({
-    set.seed(seed, ...)
-    code
-  })
-}
-
-draw_seeds <- function(count) sample.int(.Machine$integer.max, count)
-
 # Calls `work` with each element of `tasks`, a named list of argument lists, and with `shared`.
 # Gives the values, NULL where a task failed, with the reasons in the attribute "failures".
 run_tasks <- function(tasks, work, shared, label, seeds = draw_seeds(length(tasks)),

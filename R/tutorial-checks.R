@@ -1,12 +1,5 @@
 # The arguments that the Cox tutorial's functions share. Its matrices have observations in columns.
 
-# Call first: R's own error for an absent argument would surface deep inside a check.
-require_arguments <- function(..., env = parent.frame()) {
-  for (name in c(...)) {
-    if (eval(call("missing", as.name(name)), env)) refuse("{.arg {name}} is missing.", "argument")
-  }
-}
-
 finite_values <- function(value, arg, size = NULL) {
   numbers_where(value, arg, paste(c(size, "finite numbers"), collapse = " "), is.finite, size)
 }
@@ -17,9 +10,7 @@ finite_matrix <- function(value, arg) {
 }
 
 event_labels <- function(delta, time) {
-  time <- numbers_where(
-    time, "time", "finite numbers of 0 or more", function(x) x >= 0 & x < Inf, size = NULL
-  )
+  time <- numbers_where(time, "time", "finite numbers of 0 or more", is_time, size = NULL)
   if (is.logical(delta)) delta <- as.double(delta)
   status <- numbers_where(
     delta, "delta", paste(length(time), "event flags, each 0 or 1"), function(x) x == 0 | x == 1,

@@ -25,14 +25,16 @@ check_rows <- function(data, name) {
   if (is.data.frame(data)) as.data.frame(data) else data
 }
 
-# Evaluates an argument such as `weights = w` in the data. A column's name in quotes works too.
+check_outcome_rows <- function(y, data) {
+  if (NROW(y) != nrow(data)) refuse("{.arg y} has {NROW(y)} rows, but the data has {nrow(data)}.")
+}
+
 row_values <- function(quosure, data, name) {
   if (rlang::quo_is_null(quosure)) {
     return(NULL)
   }
   columns <- if (is.data.frame(data)) as_table(data, "data")$columns
-  values <- evaluate_extras(stats::setNames(list(quosure), name), columns)[[name]]
-  if (rlang::is_string(values) && values %in% names(columns)) columns[[values]] else values
+  column_argument(quosure, columns, name)
 }
 
 row_weights <- function(quosure, data) {
@@ -53,7 +55,7 @@ row_labels <- function(quosure, data, name) {
     refuse("{.arg {name}} must have one value for each of {nrow(data)} rows, not {length(labels)}.")
   }
   if (anyNA(labels)) refuse("{.arg {name}} is missing in row {which(is.na(labels))[1]}.")
-  match(labels, unique(labels))
+  group_codes(labels)
 }
 
 # Where each named variable is in the data. Columns without the fit's names are taken in order.

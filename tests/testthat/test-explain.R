@@ -66,7 +66,7 @@ test_that("effects on classes sum to nothing, and bad values are refused", {
   expect_error(net_effects(fit, iris, times = 1), "times", class = "survnet_error")
 })
 
-test_that("kernelshap explains a fit with no helper", {
+test_that("kernelshap explains a fit with no prediction function", {
   skip_if_not_installed("kernelshap")
   data <- simulated_cohort(100)
   patients <- data[1:3, c("x", "z")]
