@@ -46,7 +46,7 @@
 #'   someone is there to see it.
 #' @param cuts For the heads that cut time: the number of intervals, or two or more cut points.
 #'   By default the square root of the number of events, at most 30, at the quantiles of the event
-#'   times. The last interval always ends at the last follow-up.
+#'   times. The last interval always ends at the last follow-up. Other survival heads ignore it.
 #' @return A list of the options that were named, of class `net_control`.
 #' @examples
 #' small <- net_control(recipe = "plain", hidden = 8, epochs = 50)

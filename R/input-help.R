@@ -1,7 +1,7 @@
 #' What data is taken, what is refused, and the limits
 #'
-#' Every function in the package reads data by the rules on this page. Your data is never
-#' modified.
+#' [survnet()], [mlp_fit()] and the functions that take their fits read data by the rules on this
+#' page. Your data is never modified.
 #'
 #' @section Columns:
 #' Data may be a data frame, tibble or data.table, a matrix, or a sparse `Matrix`, which is made

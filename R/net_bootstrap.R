@@ -10,14 +10,14 @@
 #' The intervals show how a prediction varies with the training data. They do not include its bias:
 #' a network is shrunk towards the average, most of all for unusual patients. In a simulation with
 #' 300 rows and a non-linear hazard, 95% intervals from the default fit held the true survival
-#' probability 90% of the time (standard error 1.5%), and 85% for the fifth of patients at the most
-#' extreme risks. That is over 20 data sets with 40 resamples each; the script is
+#' probability 89% of the time (standard error 1.5%), and 81.5% for the fifth of patients at the
+#' most extreme risks. That is over 20 data sets with 40 resamples each; the script is
 #' `bench/coverage.R` in the package's repository.
 #'
 #' @inheritSection net_cv Parallel runs
 #' @param fit A fit from [survnet()], [mlp_fit()] or [net_tune()].
 #' @param data The data that `fit` was trained on.
-#' @param newdata The rows to predict.
+#' @param newdata The rows to predict, each on its own and not as part of a subject's path.
 #' @param type,times,... As for the fit's `predict()` method, but for the types `"risk"` and
 #'   `"class"`. With `times`, the default type is `"survival"`, or `"cif"` for competing risks.
 #' @param resamples The number of bootstrap fits.
@@ -36,6 +36,7 @@
 #' @export
 net_bootstrap <- function(fit, data, newdata, type = NULL, times = NULL, ..., resamples = 200,
                           y = NULL, weights = NULL, id = NULL, level = 0.95) {
+  require_arguments("fit")
   check_level(level)
   extras <- rlang::enquos(weights = weights, id = id)
   procedure <- bootstrap_procedure(fit, data, y, extras, parent.frame())

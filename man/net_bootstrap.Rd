@@ -23,7 +23,7 @@ net_bootstrap(
 
 \item{data}{The data that \code{fit} was trained on.}
 
-\item{newdata}{The rows to predict.}
+\item{newdata}{The rows to predict, each on its own and not as part of a subject's path.}
 
 \item{type, times, ...}{As for the fit's \code{predict()} method, but for the types \code{"risk"} and
 \code{"class"}. With \code{times}, the default type is \code{"survival"}, or \code{"cif"} for competing risks.}
@@ -54,8 +54,8 @@ both sides of the split that stops training. With \code{id}, a subject's rows ar
 The intervals show how a prediction varies with the training data. They do not include its bias:
 a network is shrunk towards the average, most of all for unusual patients. In a simulation with
 300 rows and a non-linear hazard, 95\% intervals from the default fit held the true survival
-probability 90\% of the time (standard error 1.5\%), and 85\% for the fifth of patients at the most
-extreme risks. That is over 20 data sets with 40 resamples each; the script is
+probability 89\% of the time (standard error 1.5\%), and 81.5\% for the fifth of patients at the
+most extreme risks. That is over 20 data sets with 40 resamples each; the script is
 \code{bench/coverage.R} in the package's repository.
 }
 

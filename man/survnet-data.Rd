@@ -4,8 +4,8 @@
 \alias{survnet-data}
 \title{What data is taken, what is refused, and the limits}
 \description{
-Every function in the package reads data by the rules on this page. Your data is never
-modified.
+\code{\link[=survnet]{survnet()}}, \code{\link[=mlp_fit]{mlp_fit()}} and the functions that take their fits read data by the rules on this
+page. Your data is never modified.
 }
 \section{Columns}{
 
