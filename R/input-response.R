@@ -10,8 +10,10 @@ learn_response <- function(lhs, source) {
 
   status <- status_argument(lhs, value)
   codes <- if (!is.null(status)) try_call(status, found$columns, source$scope)
-  if (!is.numeric(codes) || max(codes, 0, na.rm = TRUE) != 2) status <- NULL
-  if (length(parts) == 1 && is.call(lhs) && !inherits(value, "Surv")) {
+  has_causes <- !is.null(codes) && !is.null(attr(value, "states"))
+  if (has_causes) {
+    parts[[1]] <- freeze_causes(lhs, status, codes)
+  } else if (all(length(parts) == 1, is.call(lhs), !inherits(value, "Surv"))) {
     parts[[1]] <- freeze_call(lhs, try_call(lhs, found$columns, source$scope), found$columns,
                               source$scope)
   }
@@ -20,7 +22,7 @@ learn_response <- function(lhs, source) {
     value = value, label = label, needed = found$needed,
     blueprint = c(
       describe_columns(found$columns, in_calls),
-      list(parts = parts, label = label, status_one_two = status)
+      list(parts = parts, label = label, status_one_two = if (is_one_two(codes, has_causes)) status)
     )
   )
 }
@@ -76,10 +78,22 @@ translate_surv_warning <- function(warning, label) {
 }
 
 status_argument <- function(lhs, value) {
-  if (function_name(lhs) == "Surv" && isTRUE(attr(value, "type") %in% c("right", "counting"))) {
+  with_status <- c("right", "counting", "mright", "mcounting")
+  if (function_name(lhs) == "Surv" && isTRUE(attr(value, "type") %in% with_status)) {
     arguments <- as.list(match.call(survival::Surv, lhs))
     arguments[["event"]] %||% arguments[["time2"]]
   }
+}
+
+is_one_two <- function(codes, has_causes) {
+  !has_causes && is.numeric(codes) && max(codes, 0, na.rm = TRUE) == 2
+}
+
+# In new rows of which none is censored, factor(status) would take the first cause for censoring.
+freeze_causes <- function(lhs, status, codes) {
+  at <- Position(function(part) identical(part, status), as.list(lhs), right = TRUE)
+  lhs[[at]] <- call(".known_levels", status, levels(as.factor(codes)), brief(status))
+  lhs
 }
 
 response_column <- function(value, label, n) {

@@ -15,6 +15,8 @@ generics::augment
 #' The three verbs of the broom package. They need the tibble package.
 #'
 #' @param x A fit from [survnet()] or [mlp_fit()].
+#' @param exponentiate Whether to give a linear fit's coefficients as ratios, such as hazard or odds
+#'   ratios.
 #' @param data,newdata The rows to predict for, by either name. A fit does not keep its data.
 #' @param ... For `augment()`, arguments of `predict()` such as `type` and `times`.
 #' @return A tibble.
@@ -29,12 +31,27 @@ generics::augment
 #'   several classes, responses or times.
 #' @examplesIf requireNamespace("tibble", quietly = TRUE)
 #' fit <- survnet(Surv(time, status) ~ karno + age, veteran, hidden = 0)
-#' tidy(fit)
+#' tidy(fit, exponentiate = TRUE)
 #' glance(fit)
 #' augment(fit, veteran[1:3, c("karno", "age")], type = "survival", times = c(30, 90))
 #' @export
-tidy.net_fit <- function(x, ...) {
+tidy.net_fit <- function(x, exponentiate = FALSE, ...) {
   estimates <- stats::coef(x)
+  if (isTRUE(list(...)[["conf.int"]])) {
+    refuse(c(
+      "A fit has no standard errors, so {.arg conf.int} cannot be given.",
+      i = "{.fn net_effects} with {.arg resamples} gives bootstrap intervals."
+    ), "argument")
+  }
+  if (true_or_false(exponentiate, "exponentiate")) {
+    if (is.list(estimates)) {
+      refuse(c(
+        "{.arg exponentiate} is for linear fits: a network's weights are no log ratios.",
+        i = "{.fn net_effects} gives its hazard ratios."
+      ), "argument")
+    }
+    estimates <- exp(estimates)
+  }
   if (is.list(estimates)) {
     members <- if (is.matrix(estimates[[1]])) list(estimates) else estimates
     return(as_tidy(do.call(rbind, Map(tidy_member, members, seq_along(members)))))

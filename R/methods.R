@@ -14,10 +14,15 @@
 #' * `summary()`: adds the options used and the fit to the training rows.
 #' * `update()`: fits again with changed arguments.
 #'
+#' A fit has no standard errors, and so no `vcov()` or `confint()`. [net_effects()] and
+#' [net_bootstrap()] give bootstrap intervals.
+#'
 #' @param object,x A fit from [survnet()] or [mlp_fit()].
 #' @param formula Changes to the formula, such as `. ~ . - age`.
 #' @param evaluate Whether to fit, or only return the call.
-#' @param ... For `update()`, arguments to change. Otherwise not used.
+#' @param type The only kind of residual that the fit has: `"martingale"` or `"response"`.
+#' @param ... For `update()`, arguments to change; for `fitted()`, arguments of `predict()`.
+#'   Otherwise not used.
 #' @return See above.
 #' @examples
 #' fit <- survnet(Surv(time, status) ~ age + sex, lung, hidden = 0)
@@ -42,16 +47,19 @@ coef.net_fit <- function(object, ...) {
 #' @rdname net_fit-methods
 #' @importFrom stats fitted predict
 #' @export
-fitted.net_fit <- function(object, ...) predict(object)
+fitted.net_fit <- function(object, ...) predict(object, ...)
 
 #' @rdname net_fit-methods
 #' @importFrom stats residuals
 #' @export
-residuals.net_fit <- function(object, ...) {
+residuals.net_fit <- function(object, type = NULL, ...) {
   check_fit(object)
+  if (...length() > 0) refuse_unknown(...names(), "type")
+  kind <- if (inherits(object, "survnet")) "martingale" else "response"
+  one_of(type %||% kind, kind, "type")
   omitted <- object$na.action
   object$na.action <- NULL
-  result <- if (inherits(object, "survnet")) martingales(object) else response_residuals(object)
+  result <- if (kind == "martingale") martingales(object) else response_residuals(object)
   stats::naresid(omitted, result)
 }
 

@@ -21,8 +21,8 @@
 #'
 #' @param data The rows to average over; with `resamples`, the data that `fit` was trained on.
 #' @param type `"curve"` compares up to 21 values, from the 2.5th to the 97.5th percentile, with
-#'   the median. `"contrast"` compares the upper quartile with the lower. For a factor, or a number
-#'   with at most five values, both compare each value with the first.
+#'   the median. `"contrast"` compares the upper quartile with the lower. For a factor, the `x` of
+#'   `factor(x)`, or a number with at most five values, both compare each value with the first.
 #' @param at A named list of values to use instead, such as `list(age = c(50, 70))`. The first is
 #'   the reference. Its names count among `variables`.
 #' @param times Times at which to compare risks.
@@ -44,6 +44,7 @@
 net_effects <- function(fit, data, variables = NULL, type = "curve", at = NULL, times = NULL,
                         cause = NULL, resamples = 0, weights = NULL, id = NULL, y = NULL,
                         level = 0.95) {
+  require_arguments("fit")
   model <- as_scorable(fit)
   data <- check_rows(data, "data")
   one_of(type, c("curve", "contrast"), "type")
@@ -53,14 +54,13 @@ net_effects <- function(fit, data, variables = NULL, type = "curve", at = NULL, 
   }
   if (length(at) > 0) some_of(names(at), model$variables, "at")
   scale <- effect_scale(model, times, cause)
-  variables <- c(variables, names(at)) %||%
-    setdiff(model$variables, if (scale$name == "hazard ratio") model$only_strata)
+  variables <- effect_variables(model, c(variables, names(at)), scale)
   extras <- rlang::enquos(weights = weights, id = id)
   # Predicting the data as it is reports its faults once, and not for every value tried.
   columns <- colnames(effect_predictions(model, data, scale))
   positions <- variable_positions(variables, model, data)
   grids <- Map(function(name, position) {
-    effect_grid(column_of(data, position), name, at[[name]], type)
+    effect_grid(column_of(data, position), name, at[[name]], type, name %in% model$categories)
   }, names(positions), positions)
   question <- list(
     data = data, weights = row_weights(extras$weights, data), scale = scale,
@@ -104,6 +104,18 @@ effect_scale <- function(model, times, cause) {
   list(name = "risk difference", cause = cause, times = times)
 }
 
+effect_variables <- function(model, named, scale) {
+  without_ratio <- if (scale$name == "hazard ratio") model$only_strata
+  strata <- Filter(function(name) is.character(named) && name %in% named, without_ratio)
+  if (length(strata) > 0) {
+    refuse(c(
+      "{.var {strata[1]}} only defines strata, so it has no hazard ratio.",
+      i = "Give {.arg times} to compare its risks."
+    ), "argument")
+  }
+  named %||% setdiff(model$variables, without_ratio)
+}
+
 effect_predictions <- function(model, data, scale) {
   switch(scale$name,
     "hazard ratio" = as.matrix(model$lp(data, scale$cause)),
@@ -113,10 +125,10 @@ effect_predictions <- function(model, data, scale) {
 }
 
 # The values to try, in the column's own type, and which of them is the reference.
-effect_grid <- function(column, name, given, type) {
+effect_grid <- function(column, name, given, type, is_category) {
   if (!is.null(dim(column))) refuse("{.val {name}} is a matrix, so it cannot be set to one value.")
   known <- sort(column, method = "radix")
-  continuous <- is.numeric(unclass(column)) && !is.factor(column)
+  continuous <- is.numeric(unclass(column)) && !is.factor(column) && !is_category
   if (!is.null(given)) {
     return(list(values = given_values(given, known, name, continuous), reference = 1))
   }

@@ -38,6 +38,7 @@
 #' @export
 net_importance <- function(fit, data, variables = NULL, metric = NULL, repeats = 5, times = NULL,
                            cause = NULL, weights = NULL, id = NULL, y = NULL, level = 0.95) {
+  require_arguments("fit")
   model <- as_scorable(fit)
   data <- check_rows(data, "data")
   repeats <- whole_number(repeats, "repeats", most = 1e4)

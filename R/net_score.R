@@ -69,6 +69,7 @@
 #' @export
 net_score <- function(fit, newdata, times = NULL, cause = NULL, weights = NULL, id = NULL,
                       y = NULL, metrics = NULL, tau = NULL, level = 0.95) {
+  require_arguments("fit")
   several <- rlang::is_bare_list(fit)
   if (several && (length(fit) == 0 || !rlang::is_dictionaryish(fit))) {
     refuse("A list given as {.arg fit} needs a different name for each model.")

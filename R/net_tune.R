@@ -62,7 +62,12 @@ net_tune <- function(object, data,
 #' @export
 predict.net_tune <- function(object, ...) stats::predict(best_fit(object), ...)
 
-best_fit <- function(object) if (inherits(object, "net_tune")) attr(object, "fit") else object
+best_fit <- function(object) {
+  if (!inherits(object, "net_tune")) {
+    return(object)
+  }
+  attr(object, "fit") %||% refuse("This is only part of a {.fn net_tune} result, without its fit.")
+}
 
 # A list of option lists, each named by its own description.
 grid_candidates <- function(grid) {

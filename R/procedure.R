@@ -8,6 +8,9 @@
 # `extras` holds quosures of weights, id, subset and group. `caller` is where a fit's own
 # expressions for them are looked up after the data.
 as_procedure <- function(object, data, y, extras, options, caller) {
+  if (missing(object)) {
+    refuse("Give the formula, predictors or fit first, unnamed or as {.arg object}.", "argument")
+  }
   search <- if (inherits(object, "net_tune")) attr(object, "search")
   object <- best_fit(object)
   if (rlang::is_string(object)) object <- text_formula(object, caller)

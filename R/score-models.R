@@ -1,6 +1,6 @@
 # One view of every model that the verbs accept:
 #   kind        "survival", or the kind of an mlp_fit's outcome
-#   variables   the predictors' names
+#   variables   the predictors' names; `categories` are those that the formula makes factors of
 #   response    function(data): the raw outcome, or NULL for a fit by x and y
 #   means       function(data): a matrix of means or probabilities; with `levels` for classes
 #   lp, strata, risk    functions that predict survival, with `causes` and `last_time`
@@ -27,7 +27,7 @@ scorable_network <- function(fit) {
   check_fit(fit)
   blueprint <- fit$blueprint
   shared <- list(
-    variables = blueprint$variables,
+    variables = blueprint$variables, categories = made_categories(blueprint$calls),
     response = function(data) if (!is.null(blueprint$formula)) read_response(blueprint, data)
   )
   if (inherits(fit, "mlp_fit")) {
@@ -77,10 +77,21 @@ only_strata <- function(formula) {
   setdiff(all.vars(formula[[3]]), outside_strata(formula[[3]]))
 }
 
+# The `x` of every factor(x) or strata(x) in a list of expressions, at any depth.
+made_categories <- function(expressions) {
+  unlist(lapply(Filter(is.call, expressions), function(call) {
+    arguments <- as.list(call)[-1]
+    coded <- switch(function_name(call), factor = , as.factor = , ordered = arguments[1],
+                    strata = arguments)
+    c(as.character(Filter(is.name, coded)), made_categories(arguments))
+  }))
+}
+
 formula_parts <- function(fit) {
   terms <- stats::terms(fit)
   list(
     variables = row_variables(terms[[3]], terms),
+    categories = made_categories(as.list(attr(terms, "variables"))),
     response = function(data) {
       check_own_columns(terms[[2]], terms, data)
       eval(terms[[2]], as.data.frame(data), environment(terms))

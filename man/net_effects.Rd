@@ -28,8 +28,8 @@ net_effects(
 \item{variables}{Names of the variables. The default is all of the model's.}
 
 \item{type}{\code{"curve"} compares up to 21 values, from the 2.5th to the 97.5th percentile, with
-the median. \code{"contrast"} compares the upper quartile with the lower. For a factor, or a number
-with at most five values, both compare each value with the first.}
+the median. \code{"contrast"} compares the upper quartile with the lower. For a factor, the \code{x} of
+\code{factor(x)}, or a number with at most five values, both compare each value with the first.}
 
 \item{at}{A named list of values to use instead, such as \code{list(age = c(50, 70))}. The first is
 the reference. Its names count among \code{variables}.}

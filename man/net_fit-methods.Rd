@@ -15,7 +15,7 @@
 
 \method{fitted}{net_fit}(object, ...)
 
-\method{residuals}{net_fit}(object, ...)
+\method{residuals}{net_fit}(object, type = NULL, ...)
 
 \method{logLik}{net_fit}(object, ...)
 
@@ -28,7 +28,10 @@
 \arguments{
 \item{object, x}{A fit from \code{\link[=survnet]{survnet()}} or \code{\link[=mlp_fit]{mlp_fit()}}.}
 
-\item{...}{For \code{update()}, arguments to change. Otherwise not used.}
+\item{...}{For \code{update()}, arguments to change; for \code{fitted()}, arguments of \code{predict()}.
+Otherwise not used.}
+
+\item{type}{The only kind of residual that the fit has: \code{"martingale"} or \code{"response"}.}
 
 \item{formula}{Changes to the formula, such as \code{. ~ . - age}.}
 
@@ -42,9 +45,9 @@ See above.
 \item \code{coef()}: with \code{hidden = 0}, the coefficients in the data's units, shaped as those of \code{coxph},
 \code{survreg} (whose scale is \code{fit$scale}), \code{lm}, \code{glm} or \code{nnet::multinom}. A column that adds
 nothing to those before it has \code{NA}. Competing causes have a column each, and so has each of
-deephit's cosines. For a plain network, one matrix for each layer, with the biases in its first
-row, in the data's units. For an ensemble, such a list for each member; the \code{"auto"} recipe's
-are on its own scale.
+deephit's time shapes. For a plain network, one matrix for each layer, with the biases in its
+first row, in the data's units. For an ensemble, such a list for each member; the \code{"auto"}
+recipe's are on its own scale.
 \item \code{fitted()}: \code{predict()} for the training rows.
 \item \code{residuals()}: observed less fitted. For survival these are martingale residuals, with a column
 for each competing cause.
@@ -53,6 +56,10 @@ them for a network that was penalised or stopped early.
 \item \code{summary()}: adds the options used and the fit to the training rows.
 \item \code{update()}: fits again with changed arguments.
 }
+}
+\details{
+A fit has no standard errors, and so no \code{vcov()} or \code{confint()}. \code{\link[=net_effects]{net_effects()}} and
+\code{\link[=net_bootstrap]{net_bootstrap()}} give bootstrap intervals.
 }
 \examples{
 fit <- survnet(Surv(time, status) ~ age + sex, lung, hidden = 0)

@@ -4,5 +4,52 @@
 \alias{survnet-recipe}
 \title{The default recipe}
 \description{
-The default recipe
+What \code{\link[=survnet]{survnet()}} and \code{\link[=mlp_fit]{mlp_fit()}} do when no option is named. It is the same for every head, and
+any option of \code{\link[=net_control]{net_control()}} overrides its part.
 }
+\section{Inputs}{
+
+\itemize{
+\item A numeric column is centred on its median, divided by its interquartile range, and softened to
+\code{z / sqrt(1 + (z / 3)^2)}, so that outliers cannot dominate.
+\item It also gets ramps: inputs that each rise linearly between two of its quantiles.
+\item A factor becomes one indicator for each level, and an ordered factor its rank.
+\item A missing value becomes the column's centre. If training saw missing values there, a flag says
+so too.
+\item Each column has a learned gate with an L1 penalty, which multiplies all of its weights.
+\item With more than one column for every two events, columns are also screened: each is multiplied
+by the chance that it is real, given its score test on that member's training rows.
+}
+}
+
+\section{Network and training}{
+
+Each member has two ReLU layers with dropout, and a linear path from inputs to outputs. It starts
+as the null model. Adam trains it at rate 0.003 with weight decay 0.1, and its weights are
+averaged over about the last fifth of the steps.
+
+Each member holds out a different share of the subjects, balanced on the outcome, so every row
+trains most members. Strata of under 20 rows on average, such as matched sets, are held out
+whole. The members stop together, on their pooled held-out loss. The last epoch whose summed loss
+is within 1 of the lowest is kept, as it ranks better on small data. The members' outputs are
+averaged and, if the held-out rows show that they exaggerate, shrunk towards the null model.
+}
+
+\section{What follows the data}{
+
+Without censoring, every row counts as an event.
+\itemize{
+\item \code{hidden} is 64 + 64, \code{dropout} 0.1 and the gates' penalty 0.003. For survival with under 3,000
+events they are 32 + 32, 0.3 and 0.001.
+\item Starting weights are He's, and for survival 0.3 times as large.
+\item A column has 4 ramps, or 10 for regression. It has none with under 100 events or more columns
+than rows, and as few as 2 when there are over 20 million values.
+\item \code{ensemble} is 10 under 5,000 rows, 6 under 200,000, and then 4.
+\item \code{validation} is one over \code{ensemble}, kept from a tenth to a fifth. It is a fifth with under 300
+events, and never more than 50,000 rows.
+\item \code{batch_size} is the power of two nearest a 32nd of the rows, from 64 to 1,024.
+\item \code{epochs} is 8,000 steps' worth, from 5 to 500. \code{patience} is 150 steps' worth, or 75 for
+survival, and at least 2.
+}
+}
+

@@ -57,27 +57,33 @@ With no options, fits an early-stopped ensemble that needs no tuning (\link{surv
 \code{hidden = 0} it fits the head's classical model exactly. \code{set.seed()} fixes the result.
 }
 \section{Heads}{
-\tabular{llll}{
-   \code{head} \tab model \tab with \code{hidden = 0} \tab also takes \cr
-   \code{"cox"} \tab proportional hazards \tab \code{coxph} \tab delayed entry, competing risks, strata \cr
-   \code{"piecewise"} \tab a constant hazard in each interval \tab Poisson \code{glm} \tab delayed entry, competing risks \cr
-   \code{"logistic_hazard"} \tab the chance of an event in each interval \tab binomial \code{glm} \tab competing risks \cr
-   \code{"deephit"} \tab probability over intervals and causes \tab  \tab competing risks \cr
-   \code{"weibull"}, \code{"lognormal"}, \code{"loglogistic"} \tab accelerated failure time \tab \code{survreg} \tab delayed entry, left and interval censoring \cr
+\tabular{lll}{
+   \code{head} \tab model \tab with \code{hidden = 0} \cr
+   \code{"cox"} \tab proportional hazards \tab \code{coxph} \cr
+   \code{"piecewise"} \tab a constant hazard in each interval \tab Poisson \code{glm} \cr
+   \code{"logistic_hazard"} \tab the chance of an event in each interval \tab binomial \code{glm} \cr
+   \code{"deephit"} \tab probability over intervals and causes \tab  \cr
+   \code{"weibull"}, \code{"lognormal"}, \code{"loglogistic"} \tab accelerated failure time \tab \code{survreg} \cr
+}
+\tabular{ll}{
+   data \tab heads that fit it \cr
+   case weights \tab all \cr
+   an offset \tab all but deephit \cr
+   strata \tab cox \cr
+   (start, stop] rows: delayed entry, time-varying covariates \tab cox, piecewise, the last three \cr
+   competing risks: a factor status whose first level means censored \tab the first four \cr
+   events at time 0 \tab the first four \cr
+   left and interval censoring \tab the last three \cr
 }
 
 
-All take case weights, and all but deephit an offset. Delayed entry means (start, stop] rows,
-which also carry time-varying covariates. Competing risks come from a factor status whose first
-level means censored.
-
 The three heads that cut time (see \code{cuts} in \code{\link[=net_control]{net_control()}}) give each interval a level of its
 own. A network adds a function of the predictors that changes smoothly over the intervals, from
-at most eight cosines. With \code{hidden = 0}, piecewise and logistic_hazard have one coefficient for
-each column: they are the \code{glm} of \code{event ~ interval + x} on \code{\link[survival:survSplit]{survival::survSplit()}} rows at
-\code{fit$cuts}. With hidden layers, logistic_hazard counts a censored row for only the share of its
-last interval that was seen, and the accelerated failure time heads let the scale depend on the
-predictors too.
+a constant, log time and six cosines. With \code{hidden = 0}, piecewise and logistic_hazard have one
+coefficient for each column: they are the \code{glm} of \code{event ~ interval + x} on
+\code{\link[survival:survSplit]{survival::survSplit()}} rows at \code{fit$cuts}. With hidden layers, logistic_hazard counts a censored
+row for only the share of its last interval that was seen, and the accelerated failure time heads
+let the scale depend on the predictors too.
 
 The deephit loss is the negative log-likelihood plus a ranking term: over each event \code{i} and
 each row \code{j} known to outlive its interval, the sum of \code{w[i] * w[j] * exp(2 * (F[j] - F[i]))},

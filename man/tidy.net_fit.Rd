@@ -6,7 +6,7 @@
 \alias{augment.net_fit}
 \title{Tidy summaries of a fit}
 \usage{
-\method{tidy}{net_fit}(x, ...)
+\method{tidy}{net_fit}(x, exponentiate = FALSE, ...)
 
 \method{glance}{net_fit}(x, ...)
 
@@ -14,6 +14,9 @@
 }
 \arguments{
 \item{x}{A fit from \code{\link[=survnet]{survnet()}} or \code{\link[=mlp_fit]{mlp_fit()}}.}
+
+\item{exponentiate}{Whether to give a linear fit's coefficients as ratios, such as hazard or odds
+ratios.}
 
 \item{...}{For \code{augment()}, arguments of \code{predict()} such as \code{type} and \code{times}.}
 
@@ -38,7 +41,7 @@ The three verbs of the broom package. They need the tibble package.
 \examples{
 \dontshow{if (requireNamespace("tibble", quietly = TRUE)) (if (getRversion() >= "3.4") withAutoprint else force)(\{ # examplesIf}
 fit <- survnet(Surv(time, status) ~ karno + age, veteran, hidden = 0)
-tidy(fit)
+tidy(fit, exponentiate = TRUE)
 glance(fit)
 augment(fit, veteran[1:3, c("karno", "age")], type = "survival", times = c(30, 90))
 \dontshow{\}) # examplesIf}

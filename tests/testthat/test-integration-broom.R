@@ -68,3 +68,11 @@ test_that("augment keeps every row and names its columns", {
   expect_equal(means$.fitted, unname(fitted(lm(mpg ~ wt, mtcars))), tolerance = 1e-6)
   expect_error(augment(fit), "data", class = "survnet_error_argument")
 })
+
+test_that("tidy gives ratios on request, and refuses what it cannot give", {
+  formula <- Surv(time, status) ~ karno + age
+  fit <- survnet(formula, veteran, hidden = 0)
+  expect_close(tidy(fit, exponentiate = TRUE)$estimate, exp(coef(coxph(formula, veteran))))
+  expect_refusal(tidy(fit, conf.int = TRUE), "net_effects")
+  expect_refusal(tidy(quick_survnet(formula, veteran), exponentiate = TRUE), "linear fits")
+})

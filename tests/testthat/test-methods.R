@@ -83,3 +83,14 @@ test_that("update changes the formula, data or options and keeps the rest", {
   expect_identical(update(fit, head = "weibull", evaluate = FALSE)$head, "weibull")
   expect_refusal(update(mlp_fit(data["x"], data$z, hidden = 0), ~z), "no formula")
 })
+
+test_that("fitted and residuals never ignore the type asked for", {
+  formula <- Surv(time, status) ~ karno
+  fit <- classical(survnet, formula, veteran)
+  reference <- coxph(formula, veteran)
+  expect_close(fitted(fit, type = "risk"), predict(reference, type = "risk"))
+  expect_close(residuals(fit, "martingale"), residuals(reference))
+  expect_refusal(residuals(fit, type = "deviance"), "martingale")
+  expect_refusal(residuals(fit, collapse = veteran$trt), "collapse")
+  expect_refusal(residuals(classical(mlp_fit, am ~ wt, mtcars), "pearson"), "response")
+})

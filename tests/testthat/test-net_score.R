@@ -254,3 +254,15 @@ test_that("bad input is refused by name", {
   refused(net_score(list(fit, fit), data), "name")
   refused(net_score(list(a = fit, b = lm(x ~ z, data)), data), "same outcome")
 })
+
+test_that("a status made a factor in the formula keeps its causes in rows that lack some", {
+  data <- transform(pbc, code = ifelse(status == 2 & sex == "m", 3, status))
+  data$event <- factor(data$code)
+  brier <- function(formula, rows) {
+    fit <- survnet(formula, data, hidden = 0)
+    net_score(fit, data[rows, ], times = 2000, cause = "2", metrics = "brier")$estimate
+  }
+  for (rows in list(data$code != 0, data$code %in% c(0, 2))) {
+    expect_equal(brier(Surv(time, factor(code)) ~ age, rows), brier(Surv(time, event) ~ age, rows))
+  }
+})
