@@ -22,7 +22,7 @@
 #' Each member holds out a different share of the subjects, balanced on the outcome, so every row
 #' trains most members. Strata of under 20 rows on average, such as matched sets, are held out
 #' whole. The members stop together, on their pooled held-out loss. The last epoch whose summed loss
-#' is within 1 of the lowest is kept, as it ranks better on small data. The members' outputs are
+#' is within 2 of the lowest is kept, as it ranks better on small data. The members' outputs are
 #' averaged and, if the held-out rows show that they exaggerate, shrunk towards the null model.
 #'
 #' @section What follows the data:
@@ -61,7 +61,7 @@ auto_recipe <- function(shape, options) {
   c(capacity, list(
     scaling = "robust", bins = auto_bins(shape), screening = TRUE, linear_path = TRUE,
     start_spread = if (noisy) 0.3 else 1, learn_rate = 0.003, penalty = 0.1, averaging = 4,
-    ensemble = members, validation = validation, batch_size = batch_size, slack = 1,
+    ensemble = members, validation = validation, batch_size = batch_size, slack = 2,
     epochs = within_bounds(ceiling(8000 / steps), 5, 500),
     patience = max(2, ceiling((if (noisy) 75 else 150) / steps))
   ))

@@ -71,7 +71,7 @@ time_python <- function(work, arguments) {
 # Result rows: a figure worked out from our timings, and from a peer's if there is one.
 result <- function(ours, figure, value, relation, bound, peer = NULL) {
   if (is.null(peer)) peer <- list(label = NA, seconds = NA, mb = NA)
-  verdict <- ifelse(is.na(bound), NA, target(figure, value, relation, bound)$verdict)
+  verdict <- if (is.na(bound)) NA else target(figure, value, relation, bound)$verdict
   data.frame(
     call = ours$label, seconds = ours$seconds, mb = ours$mb,
     peer = peer$label, peer_seconds = peer$seconds, peer_mb = peer$mb,
