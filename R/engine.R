@@ -70,7 +70,10 @@ engine_cox <- function(labels, scores, ties) {
   engine_value(.Call(wrap__cox_log_likelihood, labels, as.double(scores), ties))
 }
 
-engine_reference <- function(data) engine_value(.Call(wrap__reference_point, data))
+# For each of some double vectors, whether it holds Inf. R's own ways are several times slower.
+engine_infinite <- function(blocks) engine_value(.Call(wrap__hold_infinity, list(x = blocks)))
+
+engine_reference <-  function(data) engine_value(.Call(wrap__reference_point, data))
 
 # One leaky ReLU layer on `input` (inputs x rows), with `weights` as cbind(bias, units x inputs).
 # Gives its `sums` and `values`. With `errors`, the gradient in its sums, it gives instead the

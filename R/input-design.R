@@ -141,8 +141,7 @@ finite_numbers <- function(values) {
     check_memory(8 * sum(lengths(values[!ready])), "a copy of the data as double-precision numbers")
     values[!ready] <- lapply(values[!ready], as_numbers)
   }
-  totals <- vapply(values, sum, 0, na.rm = TRUE, USE.NAMES = FALSE)
-  for (j in which(!is.finite(totals))) check_finite(values[[j]], names(values)[j])
+  for (j in which(engine_infinite(values))) check_finite(values[[j]], names(values)[j])
   values
 }
 

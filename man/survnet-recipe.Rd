@@ -31,7 +31,7 @@ averaged over about the last fifth of the steps.
 Each member holds out a different share of the subjects, balanced on the outcome, so every row
 trains most members. Strata of under 20 rows on average, such as matched sets, are held out
 whole. The members stop together, on their pooled held-out loss. The last epoch whose summed loss
-is within 1 of the lowest is kept, as it ranks better on small data. The members' outputs are
+is within 2 of the lowest is kept, as it ranks better on small data. The members' outputs are
 averaged and, if the held-out rows show that they exaggerate, shrunk towards the null model.
 }
 

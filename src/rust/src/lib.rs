@@ -130,6 +130,18 @@ fn reference_point(data: Robj) -> Robj {
     })
 }
 
+#[extendr]
+fn hold_infinity(data: Robj) -> Robj {
+    guarded(|| {
+        let data = Fields::of(&data);
+        Ok(data
+            .slices("x", &data.items("x"))?
+            .into_iter()
+            .map(inputs::holds_infinity)
+            .collect_robj())
+    })
+}
+
 /// One leaky ReLU layer, forwards and, given `errors`, backwards. Matrices are units x rows.
 #[extendr]
 fn layer_step(request: Robj) -> Robj {
@@ -171,5 +183,6 @@ extendr_module! {
     fn head_predict;
     fn cox_log_likelihood;
     fn reference_point;
-    fn layer_step;
+    fn hold_infinity;
+fn layer_step;
 }

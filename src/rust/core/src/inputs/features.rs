@@ -60,6 +60,11 @@ impl<T: Real> Features<T> {
             return self.fill_run(x, first..first + rows.len(), rows.len(), inputs);
         };
         let base = self.encoder.base_width();
+        // Touching every row first lets their cache misses overlap, which copying them does not.
+        let lines = rows
+            .iter()
+            .flat_map(|&row| copy[row as usize * base..][..base].iter().step_by(16).take(4));
+        std::hint::black_box(lines.fold(T::zero(), |total, &value| total + value));
         for (target, &row) in inputs.chunks_exact_mut(self.encoder.width().max(1)).zip(rows) {
             target[..base].copy_from_slice(&copy[row as usize * base..][..base]);
         }

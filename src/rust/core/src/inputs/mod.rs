@@ -9,6 +9,11 @@ pub(crate) use features::Features;
 pub use summary::{Scaling, reference_point};
 
 use crate::error::{Result, require};
+use crate::real::{largest_size, vectorised};
+
+pub fn holds_infinity(values: &[f64]) -> bool {
+    vectorised!(largest_size(values)) == f64::INFINITY
+}
 
 /// Predictors, borrowed from the caller. NaN means missing.
 pub struct Columns<'a> {
