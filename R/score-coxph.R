@@ -28,6 +28,24 @@ scorable_coxph <- function(fit) {
   ))
 }
 
+# Surv() guesses the coding from the rows that it sees, and coxph() keeps no record of it.
+check_status_coding <- function(status, trained) {
+  all_ones <- is.numeric(status) && all(status == 1, na.rm = TRUE)
+  if (all_ones && any(trained[, ncol(trained)] == 0)) {
+    refuse(c(
+      "Every status in these rows is 1: an event in 0/1 coding, but censored in 1/2 coding.",
+      i = "Fit the {.fn coxph} model with a logical status, such as {.code status == 2}."
+    ))
+  }
+  if (isTRUE(levels(status)[1] %in% attr(trained, "states"))) {
+    refuse(c(
+      "The first level of the status, {.val {levels(status)[1]}}, is a cause in the fit, but would
+       be read as censored.",
+      i = "Give the status all of its levels."
+    ))
+  }
+}
+
 coxph_frame <- function(fit, data) {
   foreign_call(fit, data, {
     terms <- stats::delete.response(stats::terms(fit))

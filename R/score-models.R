@@ -94,7 +94,10 @@ formula_parts <- function(fit) {
     categories = made_categories(as.list(attr(terms, "variables"))),
     response = function(data) {
       check_own_columns(terms[[2]], terms, data)
-      eval(terms[[2]], as.data.frame(data), environment(terms))
+      read <- function(part) eval(part, as.data.frame(data), environment(terms))
+      y <- read(terms[[2]])
+      if (inherits(y, "Surv")) check_status_coding(read(status_argument(terms[[2]], y)), fit$y)
+      y
     }
   )
 }

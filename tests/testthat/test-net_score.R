@@ -229,7 +229,7 @@ test_that("scores do not depend on the order of rows or the unit of weights", {
 })
 
 test_that("rows too few to compare give NA where a score has no meaning", {
-  fit <- coxph(Surv(time, status) ~ age + strata(sex), lung)
+  fit <- coxph(Surv(time, status == 2) ~ age + strata(sex), lung)
   for (rows in list(1, c(1, 7), 3)) {
     score <- net_score(fit, lung[rows, ], 100)
     expect_identical(metric_of(score, "harrell"), NA_real_)
@@ -265,4 +265,13 @@ test_that("a status made a factor in the formula keeps its causes in rows that l
   for (rows in list(data$code != 0, data$code %in% c(0, 2))) {
     expect_equal(brier(Surv(time, factor(code)) ~ age, rows), brier(Surv(time, event) ~ age, rows))
   }
+})
+
+test_that("a status that a coxph fit could misread is refused", {
+  fit <- coxph(Surv(time, status) ~ age, lung)
+  expect_error(net_score(fit, lung[lung$status == 1, ], 100), "1/2 coding", class = "survnet_error")
+
+  data <- transform(lung, id = seq_along(time), cause = (status - 1) * sex)
+  fit <- coxph(Surv(time, factor(cause)) ~ age, data, id = id)
+  expect_error(net_score(fit, data[data$cause > 0, ], 100), "as censored", class = "survnet_error")
 })

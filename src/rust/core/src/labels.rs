@@ -60,6 +60,11 @@ impl Labels {
         rows.filter(|&row| self.status.get(row) != Some(&0)).map(|row| self.weight(row)).sum()
     }
 
+    /// The number of events among `rows`. Without censoring, every row is one.
+    pub fn events(&self, rows: &[u32]) -> usize {
+        rows.iter().filter(|&&row| self.status.get(row as usize) != Some(&0)).count()
+    }
+
     pub fn all_rows(&self) -> Vec<u32> {
         (0..self.rows as u32).collect()
     }

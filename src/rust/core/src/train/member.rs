@@ -38,6 +38,7 @@ pub struct Member<T> {
     pub held_out_loss: f64,
 
     pub held_out_weight: f64,
+    pub held_out_events: f64,
     pub stop: Option<Stop>,
 }
 
@@ -110,6 +111,7 @@ impl<T: Real> Member<T> {
             lowest_loss: f64::INFINITY,
             history: Vec::new(),
             held_out_loss: 0.0,
+            held_out_events: job.labels.events(&held_rows) as f64,
             stop: None,
         }
     }

@@ -24,9 +24,7 @@ pub fn relevance<T: Real>(
     rows: &[u32],
 ) -> Vec<f64> {
     let columns = job.features.encoder.base_width();
-    let events =
-        rows.iter().filter(|&&row| job.labels.status.get(row as usize) != Some(&0)).count();
-    let prior = events as f64 / EVENTS_PER_COLUMN / columns as f64;
+    let prior = job.labels.events(rows) as f64 / EVENTS_PER_COLUMN / columns as f64;
     if prior >= 1.0 || !job.settings.screening {
         return vec![1.0; columns];
     }

@@ -97,8 +97,9 @@ impl<T: Real> Trainer<T> {
     /// Pools the held-out losses of the epoch just ended, and says whether to stop.
     fn judge(&mut self) -> Option<Stop> {
         let total = |part: fn(&Member<T>) -> f64| self.members.iter().map(part).sum::<f64>();
-        let weight = total(|member| member.held_out_weight);
-        let loss = total(|member| member.held_out_loss) / weight;
+        let loss = total(|member| member.held_out_loss) / total(|member| member.held_out_weight);
+        // Counted in events, the slack does not depend on the units of the case weights.
+        let slack = self.job.settings.slack / total(|member| member.held_out_events);
         if !loss.is_finite()
             || self.members.iter().any(|member| member.stop == Some(Stop::Diverged))
         {
@@ -109,7 +110,7 @@ impl<T: Real> Trainer<T> {
         if epoch == 1 || loss < self.validation[self.best_epoch - 1] {
             self.best_epoch = epoch;
         }
-        if loss <= self.validation[self.best_epoch - 1] + self.job.settings.slack / weight {
+        if loss <= self.validation[self.best_epoch - 1] + slack {
             self.kept_epoch = epoch;
             self.members.iter_mut().for_each(Member::keep_current);
         }
