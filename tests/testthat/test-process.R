@@ -31,6 +31,8 @@ test_that("an interrupt stops training within a second, and leaks no memory or t
   skip_on_cran()
   skip_on_os("windows")
   skip_if_not_installed("callr")
+  # By default glibc keeps freed blocks in each thread's arena, which would look like a leak.
+  withr::local_envvar(MALLOC_MMAP_THRESHOLD_ = 65536)
   session <- callr::r_session$new()
   withr::defer(session$close())
   session$run(function() {
