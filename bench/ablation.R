@@ -19,10 +19,11 @@ removals <- list(
 
 # These parts have no public option, so the recipe itself is swapped.
 recipe <- getFromNamespace("auto_recipe", "survnet")
-without <- function(removal) {
+without <- function(removal, ...) {
+  learner <- survnet_learner(...)
   function(splits) {
     assignInNamespace("auto_recipe", function(...) modifyList(recipe(...), removal), "survnet")
-    survnet_learner()(splits)
+    learner(splits)
   }
 }
 
@@ -32,9 +33,11 @@ change <- function(rows, metric, scale = identity) {
   means <- colMeans(scale(mean_scores(scores[rows, ], metric)))
   if (length(means)) means[-1] - means[1] else NA
 }
+crossing <- compare(curve_sets(), lapply(removals, without, head = "piecewise"))
+error <- mean_scores(crossing, "error")[, names(removals)]
 real <- !scores$set %in% names(simulated_sets)
 print_table("Change on taking a part away", data.frame(
   part = names(removals)[-1], harrell = change(real, "harrell"), brier = change(real, "brier"),
   log_of_loss = change(real, c("log_loss", "rmse"), log),
-  harrell_sparse = change(scores$set == "sparse", "harrell")
+  harrell_sparse = change(scores$set == "sparse", "harrell"), crossing_error = error[-1] - error[1]
 ))
