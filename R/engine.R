@@ -70,10 +70,11 @@ engine_cox <- function(labels, scores, ties) {
   engine_value(.Call(wrap__cox_log_likelihood, labels, as.double(scores), ties))
 }
 
-# For each of some double vectors, whether it holds Inf. R's own ways are several times slower.
-engine_infinite <- function(blocks) engine_value(.Call(wrap__hold_infinity, list(x = blocks)))
+# For each of a list's double vectors, whether any value is `missing` and any `infinite`; NA for
+# other types. R's own ways are several times slower.
+engine_survey <- function(values) engine_value(.Call(wrap__survey_numbers, values))
 
-engine_reference <-  function(data) engine_value(.Call(wrap__reference_point, data))
+engine_reference <- function(data) engine_value(.Call(wrap__reference_point, data))
 
 # One leaky ReLU layer on `input` (inputs x rows), with `weights` as cbind(bias, units x inputs).
 # Gives its `sums` and `values`. With `errors`, the gradient in its sums, it gives instead the

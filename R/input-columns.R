@@ -118,6 +118,13 @@ take_rows <- function(value, rows) {
   if (length(dim(value)) == 2) value[rows, , drop = FALSE] else value[rows]
 }
 
+# Which of a list's vectors and matrices have a missing value.
+have_missing <- function(values) {
+  found <- engine_survey(values)$missing
+  for (j in which(is.na(found))) found[j] <- anyNA(unclass(values[[j]]))
+  found
+}
+
 missing_rows <- function(value) {
   if (is.matrix(value)) rowSums(is.na(unclass(value))) > 0 else is.na(value)
 }

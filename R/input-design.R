@@ -141,7 +141,7 @@ finite_numbers <- function(values) {
     check_memory(8 * sum(lengths(values[!ready])), "a copy of the data as double-precision numbers")
     values[!ready] <- lapply(values[!ready], as_numbers)
   }
-  for (j in which(engine_infinite(values))) check_finite(values[[j]], names(values)[j])
+  for (j in which(engine_survey(values)$infinite)) check_finite(values[[j]], names(values)[j])
   values
 }
 

@@ -76,7 +76,7 @@ missing_policy <- function(na_action, coding) {
 # `required` is a named list of the columns in which a row may not be missing. Returns the rows
 # to keep (NULL for all), the counts of the others, and an "na.action" as model.frame() makes.
 usable_rows <- function(required, weights, policy, row_names) {
-  incomplete <- required[vapply(required, function(value) anyNA(unclass(value)), NA)]
+  incomplete <- required[have_missing(required)]
   if (length(incomplete) > 0 && policy == "fail") {
     refuse("{.var {readable(names(incomplete)[1])}} has missing values, which
             {.fn na.fail} forbids.")

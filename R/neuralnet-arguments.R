@@ -121,7 +121,7 @@ with_start_weights <- function(control, named, data, outputs) {
   if (!sets_weights(named) && !control$algorithm %in% neuralnet_algorithms) {
     return(control)
   }
-  if (any(control$recipe != "plain", !data$blueprint$intercept, vapply(data$x, anyNA, NA))) {
+  if (any(control$recipe != "plain", !data$blueprint$intercept, have_missing(data$x))) {
     refuse("neuralnet's algorithms and starting weights need {.code recipe = \"plain\"}, an
             intercept, and predictors without missing values.", "argument")
   }

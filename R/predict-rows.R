@@ -10,7 +10,7 @@ prediction_rows <- function(fit, newdata, strata = NULL, offset = NULL) {
   required <- new[c("offset", "strata")]
   if (!handles_missing(fit)) required <- c(required, new$x)
   unknown <- FALSE
-  for (value in required[vapply(required, anyNA, NA)]) unknown <- unknown | missing_rows(value)
+  for (value in required[have_missing(required)]) unknown <- unknown | missing_rows(value)
   if (anyNA(new$offset)) new$offset[is.na(new$offset)] <- 0
   if (anyNA(new$strata)) new$strata[is.na(new$strata)] <- 0L
   threads <- if (new$n < 500) 1 else fit$options[["threads"]] %||% default_threads()

@@ -67,8 +67,8 @@ predict.survnet <- function(object, newdata = NULL, type = "lp", times = NULL, c
   } else {
     prediction_times(object, times)
   }
-  result <- predict_curves(object, request, type, at, given)
-  pad_excluded(result, object, newdata)
+  # This frame outlives the call. A result bound in it could be freed only by a full collection.
+  pad_excluded(predict_curves(object, request, type, at, given), object, newdata)
 }
 
 # `named` says which arguments the caller gave. None is ever ignored.

@@ -15,7 +15,9 @@ measure <- function(call, data) {
   seconds <- function() {
     set.seed(1)
     start <- Sys.time()
-    suppressWarnings(eval(call, data, globalenv()))
+    # The value is dropped at once, as in Python: the handler's frame would keep it from R's quick
+    # collections.
+    suppressWarnings(is.null(eval(call, data, globalenv())))
     as.numeric(Sys.time() - start, units = "secs")
   }
   # R lets garbage pile up to a limit that building the data raised. Each collection lowers it.

@@ -97,6 +97,6 @@ impl Fields {
     }
 }
 
-fn doubles(value: &Robj) -> Option<&[f64]> {
+pub fn doubles(value: &Robj) -> Option<&[f64]> {
     if value.len() == 0 { Some(&[]) } else { value.as_real_slice() }
 }

@@ -130,15 +130,16 @@ fn reference_point(data: Robj) -> Robj {
     })
 }
 
+/// For each item, whether it holds a missing value and an infinite one: NA unless it is doubles.
 #[extendr]
-fn hold_infinity(data: Robj) -> Robj {
+fn survey_numbers(items: List) -> Robj {
     guarded(|| {
-        let data = Fields::of(&data);
-        Ok(data
-            .slices("x", &data.items("x"))?
-            .into_iter()
-            .map(inputs::holds_infinity)
-            .collect_robj())
+        let survey = |item: Robj| fields::doubles(&item).map(inputs::survey);
+        let found: Vec<_> = items.values().map(survey).collect();
+        let answers = |at: usize| {
+            found.iter().map(|found| Rbool::from(found.map(|both| both[at]))).collect::<Logicals>()
+        };
+        Ok(list!(missing = answers(0), infinite = answers(1)).into())
     })
 }
 
@@ -183,6 +184,6 @@ extendr_module! {
     fn head_predict;
     fn cox_log_likelihood;
     fn reference_point;
-    fn hold_infinity;
-fn layer_step;
+    fn survey_numbers;
+    fn layer_step;
 }

@@ -33,10 +33,19 @@ pub fn available() -> usize {
 
 /// Visits every item: in parallel inside [`Threads::run`], else in order.
 pub fn each<I: ExactSizeIterator + Send>(items: I, visit: impl Fn(I::Item) + Sync) {
-    each_with(available(), items, || (), |(), item| visit(item));
+    each_on(available(), items, visit);
 }
 
-/// As [`each`], on at most `threads` threads that each have their own scratch space.
+/// As [`each`], on at most `threads` threads.
+pub fn each_on<I: ExactSizeIterator + Send>(
+    threads: usize,
+    items: I,
+    visit: impl Fn(I::Item) + Sync,
+) {
+    each_with(threads, items, || (), |(), item| visit(item));
+}
+
+/// As [`each_on`], where each thread has its own scratch space.
 pub fn each_with<I: ExactSizeIterator + Send, S>(
     threads: usize,
     items: I,

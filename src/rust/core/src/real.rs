@@ -186,6 +186,11 @@ pub fn larger<T: PartialOrd>(a: T, b: T) -> T {
 }
 
 #[inline(always)]
+pub fn smaller<T: PartialOrd>(a: T, b: T) -> T {
+    if b < a { b } else { a }
+}
+
+#[inline(always)]
 pub fn largest_size<T: Real>(values: &[T]) -> T {
     reduce(values, values, T::zero(), |a, _| a.abs(), larger)
 }

@@ -1,7 +1,7 @@
 //! What a head saves, and what can be asked of it.
 
 use crate::error::{Error, Result, lookup, require};
-use crate::linalg::{Layout, prefer_huge_pages};
+use crate::linalg::{Layout, map_pages};
 use crate::parallel::Threads;
 use ndarray::ArrayViewMut2;
 
@@ -109,7 +109,8 @@ pub fn predict(
     let subjects = query.subjects();
     require(subjects > 0, "There is nobody to predict for.")?;
     let (columns, work) = (result.len() / subjects, 50.0 * result.len() as f64);
-    prefer_huge_pages(result);
-    let result = Layout::ByUnit.view_mut(result, subjects, columns);
-    Threads::for_work(threads, work).run(|| predictor.predict(outputs, query, result))
+    Threads::for_work(threads, work).run(|| {
+        map_pages(result);
+        predictor.predict(outputs, query, Layout::ByUnit.view_mut(result, subjects, columns))
+    })
 }

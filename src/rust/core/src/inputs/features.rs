@@ -23,7 +23,7 @@ impl<T: Real> Features<T> {
 
     pub fn copied(encoder: Encoder, x: &Columns) -> Self {
         // A tile of this size is transposed within the first cache level.
-        const ROWS: usize = 128;
+        const ROWS: usize = 256;
         const INPUTS: usize = 16;
         let width = encoder.base_width();
         let mut copy = Buffer::zeros(x.rows() * width);

@@ -9,10 +9,15 @@ pub(crate) use features::Features;
 pub use summary::{Scaling, reference_point};
 
 use crate::error::{Result, require};
-use crate::real::{largest_size, vectorised};
+use crate::real::{largest_size, sum, vectorised};
 
-pub fn holds_infinity(values: &[f64]) -> bool {
-    vectorised!(largest_size(values)) == f64::INFINITY
+/// Whether any value is missing, and whether any is infinite.
+pub fn survey(values: &[f64]) -> [bool; 2] {
+    if vectorised!(sum(values)).is_finite() {
+        return [false; 2];
+    }
+    let infinite = vectorised!(largest_size(values)) == f64::INFINITY;
+    [values.iter().any(|value| value.is_nan()), infinite]
 }
 
 /// Predictors, borrowed from the caller. NaN means missing.

@@ -1,6 +1,6 @@
 //! The forward and backward pass over a block of rows small enough to stay in cache.
 
-use super::{Layer, Network};
+use super::{Layer, Network, Turned};
 use crate::activation::Dropout;
 use crate::linalg::{Buffer, Layout, Write};
 use crate::real::Real;
@@ -115,7 +115,7 @@ impl<T: Real> Block<T> {
     pub fn backward(
         &self,
         network: &Network,
-        weights: &[T],
+        turned: &Turned<T>,
         dropout_rate: f64,
         errors: &mut Errors<T>,
         write: Write,
@@ -133,7 +133,7 @@ impl<T: Real> Block<T> {
             if depth > 0 {
                 let (errors_below, values) =
                     (&mut below[..rows * layer.inputs], &input.buffer[input.ones..]);
-                layer.send_back(weights, errors, self.layout, errors_below);
+                layer.send_back(turned.of(layer), errors, self.layout, errors_below);
                 network.activation.send_back(
                     errors_below,
                     values,

@@ -68,21 +68,16 @@ impl Layer {
         multiply(weights, write, input.t(), errors);
     }
 
-    /// Writes the gradient in this layer's inputs.
+    /// Writes the gradient in this layer's inputs. `turned` holds the weights, units x inputs.
     pub(crate) fn send_back<T: Real>(
         &self,
-        weights: &[T],
+        turned: ArrayView2<T>,
         errors: ArrayView2<T>,
         layout: Layout,
         below: &mut [T],
     ) {
-        let matrix = Layout::ByRow.view(&weights[self.weights()], self.inputs, self.units);
-        multiply(
-            layout.view_mut(below, errors.nrows(), self.inputs),
-            Write::Replace,
-            errors,
-            matrix.t(),
-        );
+        let below = layout.view_mut(below, errors.nrows(), self.inputs);
+        multiply(below, Write::Replace, errors, turned);
     }
 }
 
@@ -120,7 +115,9 @@ impl Step<'_> {
         let errors = Layout::ByRow.view(errors, self.rows, self.layer.units);
         let (mut values, mut result) = (sums_below.to_vec(), vec![0.0; sums_below.len()]);
         below.apply(&mut values, Dropout::default());
-        self.layer.send_back(self.weights, errors, Layout::ByRow, &mut result);
+        let Layer { inputs, units, .. } = self.layer;
+        let turned = Layout::ByUnit.view(&self.weights[self.layer.weights()], units, inputs);
+        self.layer.send_back(turned, errors, Layout::ByRow, &mut result);
         below.send_back(&mut result, &values, sums_below, 0.0);
         result
     }

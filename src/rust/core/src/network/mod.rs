@@ -2,9 +2,11 @@
 
 mod block;
 mod layer;
+mod turned;
 
 pub(crate) use block::{Block, Errors};
 pub use layer::{Layer, Step};
+pub(crate) use turned::Turned;
 
 use crate::activation::Activation;
 use crate::real::Real;
@@ -62,8 +64,9 @@ impl Network {
         self.all_layers().last().map_or(0, |layer| layer.weights().end)
     }
 
-    /// Draws starting weights, those of hidden layers at `spread` times the usual size. With a linear path or no hidden layer, the weights into the outputs
-    /// stay zero, so that training starts from the null model.
+    /// Draws starting weights, those of hidden layers at `spread` times the usual size. With a
+    /// linear path or no hidden layer, the weights into the outputs stay zero, so that training
+    /// starts from the null model.
     pub fn initialise<T: Real>(&self, weights: &mut [T], spread: f64, rng: &mut impl Rng) {
         let mut draw = |values: &mut [T], variance: f64| {
             let bound = (3.0 * variance).sqrt();

@@ -64,11 +64,10 @@ impl<T: Real> Optimizer<T> for Adam<T> {
                 .zip(self.square[range.clone()].chunks_mut(CHUNK));
             let gradient = objective.gradient()[range.clone()].chunks(CHUNK);
             let chunks = parameters[range.clone()].chunks_mut(CHUNK).zip(moments).zip(gradient);
-            parallel::each_with(
+            parallel::each_on(
                 objective.threads(),
                 chunks,
-                || (),
-                |(), ((values, (mean, square)), gradient)| {
+                |((values, (mean, square)), gradient)| {
                     vectorised!(update(values, mean, square, gradient, factors));
                 },
             );

@@ -2,10 +2,10 @@
 
 use crate::error::{Result, intact};
 use crate::head::{Kind, Predictor, Query};
-use crate::linalg::{Layout, convert};
+use crate::linalg::Layout;
 use crate::parallel;
-use crate::real::{Real, vectorised};
-use ndarray::{ArrayViewMut1, ArrayViewMut2, Axis, aview1};
+use crate::real::{Real, larger, smaller, vectorised};
+use ndarray::{Array2, ArrayViewMut1, ArrayViewMut2, Axis, ShapeBuilder};
 
 /// What a walk through time adds up besides the total hazard.
 #[derive(Clone, Copy, PartialEq)]
@@ -46,7 +46,7 @@ pub trait Hazard: Sync {
 pub struct Curves<H>(pub H);
 
 /// Subjects handled together.
-const CHUNK: usize = 512;
+const CHUNK: usize = 1024;
 
 impl<H: Hazard> Predictor for Curves<H> {
     fn predict(
@@ -153,48 +153,45 @@ impl Job<'_> {
             let route = self.route(group);
             if query.kind == Kind::Quantile {
                 self.quantiles(&route, result.row_mut(group[0] - first));
-                continue;
-            }
-            self.curves(&route, group.len(), |column, values| {
-                let mut column = result.column_mut(column);
-                if group.len() == count {
-                    return convert(aview1(values), column, |value| value);
+            } else if group.len() == count {
+                self.curves(&route, result.view_mut());
+            } else {
+                let mut part = Array2::zeros((group.len(), result.ncols()).f());
+                self.curves(&route, part.view_mut());
+                for (mut column, values) in result.columns_mut().into_iter().zip(part.columns()) {
+                    group.iter().zip(values).for_each(|(at, &value)| column[at - first] = value);
                 }
-                group
-                    .iter()
-                    .zip(values)
-                    .for_each(|(subject, &value)| column[subject - first] = value);
-            });
+            }
         }
     }
 
-    fn curves(&self, route: &Route, rows: usize, mut emit: impl FnMut(usize, &[f64])) {
-        let (mut state, mut now) = (State::new(rows), route.origin);
-        let mut values = vec![f64::from(self.query.kind == Kind::Survival); rows];
+    fn curves(&self, route: &Route, mut result: ArrayViewMut2<f64>) {
+        let (mut state, mut now) = (State::new(result.nrows()), route.origin);
+        let mut last = &vec![f64::from(self.query.kind == Kind::Survival); result.nrows()][..];
+        let mut columns: Vec<_> =
+            result.axis_iter_mut(Axis(1)).map(ArrayViewMut1::into_slice).collect();
         for &column in &self.order {
             let time = self.query.at[column];
             route.advance(now, time, &mut state);
             now = now.max(time);
+            let values = columns[column].take().expect("each column is contiguous");
+            let totals = values.iter_mut().zip(&state.total).zip(last);
             // Bounding each value by the last keeps rounding from ever turning a curve back.
-            let pairs = values.iter_mut().zip(state.total.iter().zip(&state.tracked));
             match (self.query.kind, self.track) {
-                (Kind::Survival, _) => vectorised!(for (value, (total, _)) in pairs {
-                    *value = (-total).fast_exp().min(*value);
+                (Kind::Survival, _) => vectorised!(for ((value, total), &last) in totals {
+                    *value = smaller(last, (-total).fast_exp());
                 }),
-                (Kind::Cif, Track::Nothing) => vectorised!(for (value, (total, _)) in pairs {
-                    *value = (1.0 - (-total).fast_exp()).max(*value);
+                (Kind::Cif, Track::Nothing) => vectorised!(for ((value, total), &last) in totals {
+                    *value = larger(last, 1.0 - (-total).fast_exp());
                 }),
-                (Kind::Cif, _) => pairs.for_each(|(value, (_, share))| *value = share.min(1.0)),
+                (_, Track::Nothing) => capped(values, 0.0, &state.total, f64::MAX),
+                (Kind::Cif, _) => capped(values, 0.0, &state.tracked, 1.0),
                 (Kind::Rmst, _) => {
-                    let survived = route.origin.clamp(0.0, time);
-                    pairs.for_each(|(value, (_, area))| *value = survived + area);
+                    capped(values, route.origin.clamp(0.0, time), &state.tracked, f64::MAX)
                 }
-                (_, Track::Nothing) => {
-                    pairs.for_each(|(value, (total, _))| *value = total.min(f64::MAX))
-                }
-                _ => pairs.for_each(|(value, (_, hazard))| *value = hazard.min(f64::MAX)),
+                _ => capped(values, 0.0, &state.tracked, f64::MAX),
             }
-            emit(column, &values);
+            last = values;
         }
     }
 
@@ -226,4 +223,8 @@ impl Job<'_> {
                 Some(f64::from_bits(high)).filter(|time| time.is_finite()).unwrap_or(f64::NAN);
         }
     }
+}
+
+fn capped(values: &mut [f64], base: f64, rises: &[f64], cap: f64) {
+    values.iter_mut().zip(rises).for_each(|(value, rise)| *value = smaller(cap, base + rise));
 }

@@ -7,6 +7,7 @@
 use super::timeline::{Timeline, stratum_of};
 use crate::error::{Result, lookup};
 use crate::labels::Labels;
+use crate::real::vectorised;
 use std::ops::Range;
 
 #[derive(Clone, Copy, PartialEq, Debug)]
@@ -55,12 +56,12 @@ impl RiskSets {
         let Events { labels, timeline, cause, ties } = events;
         self.weight.clear();
         self.weight.extend(rows.iter().map(|&row| labels.weight(row as usize)));
+        // Two loops, so that the first has no branch to keep its cache misses from overlapping.
         self.event_weight.clear();
-        self.event_weight.extend(
-            rows.iter()
-                .zip(&self.weight)
-                .map(|(&row, &weight)| weight * f64::from(labels.status[row as usize] == cause)),
-        );
+        self.event_weight.extend(rows.iter().map(|&row| f64::from(labels.status[row as usize])));
+        vectorised!(for (value, weight) in self.event_weight.iter_mut().zip(&self.weight) {
+            *value = weight * f64::from(*value == f64::from(cause));
+        });
         self.sort(&timeline.exit, rows);
         self.lay_out_slots(ties);
         if !timeline.entry.is_empty() {

@@ -36,7 +36,6 @@ pub struct Member<T> {
     pub history: Vec<f64>,
     /// The summed held-out loss after the last epoch, and its weight.
     pub held_out_loss: f64,
-
     pub held_out_weight: f64,
     pub held_out_events: f64,
     pub stop: Option<Stop>,

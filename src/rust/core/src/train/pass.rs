@@ -8,7 +8,7 @@ use crate::activation::Dropout;
 use crate::head::{Batch, Head};
 use crate::inputs::Columns;
 use crate::linalg::{Buffer, Layout, Write, convert};
-use crate::network::{Block, Errors, Network};
+use crate::network::{Block, Errors, Network, Turned};
 use crate::parallel;
 use crate::real::{Real, add_scaled, vectorised};
 
@@ -52,7 +52,7 @@ impl Plan {
     /// The numbers that a pass holds.
     pub fn numbers(&self, network: &Network) -> f64 {
         let blocks = (self.blocks * self.block_rows) as f64 * network.numbers_per_row();
-        self.shards as f64 * (blocks + network.size() as f64)
+        self.shards as f64 * (blocks + network.size() as f64) + network.size() as f64
     }
 }
 
@@ -66,6 +66,7 @@ pub struct Pass<T> {
     pub head: Box<dyn Head>,
     plan: Plan,
     shards: Vec<Shard<T>>,
+    turned: Turned<T>,
     rows: Vec<u32>,
     /// Whether the blocks still hold these rows' inputs.
     loaded: bool,
@@ -113,6 +114,7 @@ impl<T: Real> Pass<T> {
             head,
             plan,
             shards: (0..plan.shards).map(shard).collect(),
+            turned: Turned::new(&job.network),
             rows: Vec::with_capacity(most_rows),
             loaded: false,
             slopes: vec![0.0; outputs.len()],
@@ -152,36 +154,30 @@ impl<T: Real> Pass<T> {
             .iter_mut()
             .zip(self.rows.chunks(shard_rows))
             .zip(outputs.chunks_mut(shard_rows * width));
-        parallel::each_with(
-            inputs.threads,
-            work,
-            || (),
-            |(), ((shard, rows), outputs)| {
-                let blocks =
-                    rows.chunks(plan.block_rows).zip(outputs.chunks_mut(plan.block_rows * width));
-                for (index, (rows, outputs)) in blocks.enumerate() {
-                    let block = &mut shard.blocks[index % plan.blocks];
-                    if !loaded {
-                        inputs.load(block, rows);
-                    }
-                    let raw = block.forward(network, inputs.weights, inputs.mask(rows));
-                    let mut outputs = Layout::ByRow.view_mut(outputs, rows.len(), width);
-                    for (output, mut column) in outputs.columns_mut().into_iter().enumerate() {
-                        let (centre, scale) =
-                            (null.centre[output], inputs.shrink * null.scale[output]);
-                        convert(raw.column(output), column.view_mut(), move |raw| {
-                            centre + scale * raw.wide()
-                        });
-                        if output < null.scores && !labels.offset.is_empty() {
-                            column
-                                .iter_mut()
-                                .zip(rows)
-                                .for_each(|(to, &row)| *to += labels.offset[row as usize]);
-                        }
+        parallel::each_on(inputs.threads, work, |((shard, rows), outputs)| {
+            let blocks =
+                rows.chunks(plan.block_rows).zip(outputs.chunks_mut(plan.block_rows * width));
+            for (index, (rows, outputs)) in blocks.enumerate() {
+                let block = &mut shard.blocks[index % plan.blocks];
+                if !loaded {
+                    inputs.load(block, rows);
+                }
+                let raw = block.forward(network, inputs.weights, inputs.mask(rows));
+                let mut outputs = Layout::ByRow.view_mut(outputs, rows.len(), width);
+                for (output, mut column) in outputs.columns_mut().into_iter().enumerate() {
+                    let (centre, scale) = (null.centre[output], inputs.shrink * null.scale[output]);
+                    convert(raw.column(output), column.view_mut(), move |raw| {
+                        centre + scale * raw.wide()
+                    });
+                    if output < null.scores && !labels.offset.is_empty() {
+                        column
+                            .iter_mut()
+                            .zip(rows)
+                            .for_each(|(to, &row)| *to += labels.offset[row as usize]);
                     }
                 }
-            },
-        );
+            }
+        });
         self.loaded = plan.keeps_all;
         for ((value, start), learned) in
             self.shared.iter_mut().zip(&null.shared).zip(&inputs.weights[network.size()..])
@@ -202,65 +198,53 @@ impl<T: Real> Pass<T> {
     pub fn backward(&mut self, inputs: Inputs<T>, factor: f64) {
         let Job { network, null, .. } = inputs.job;
         let (plan, width, shard_rows) = (self.plan, network.outputs(), self.shard_rows());
+        self.turned.update(network, inputs.weights, inputs.threads);
         let work = self
             .shards
             .iter_mut()
             .zip(self.rows.chunks(shard_rows))
             .zip(self.slopes.chunks(shard_rows * width));
         let used = work.len();
-        parallel::each_with(
-            inputs.threads,
-            work,
-            || (),
-            |(), ((shard, rows), slopes)| {
-                let blocks =
-                    rows.chunks(plan.block_rows).zip(slopes.chunks(plan.block_rows * width));
-                for (index, (rows, slopes)) in blocks.enumerate() {
-                    let block = &mut shard.blocks[index % plan.blocks];
-                    if !plan.keeps_all {
-                        inputs.load(block, rows);
-                        if !network.hidden().is_empty() {
-                            block.forward(network, inputs.weights, inputs.mask(rows));
-                        }
+        parallel::each_on(inputs.threads, work, |((shard, rows), slopes)| {
+            let blocks = rows.chunks(plan.block_rows).zip(slopes.chunks(plan.block_rows * width));
+            for (index, (rows, slopes)) in blocks.enumerate() {
+                let block = &mut shard.blocks[index % plan.blocks];
+                if !plan.keeps_all {
+                    inputs.load(block, rows);
+                    if !network.hidden().is_empty() {
+                        block.forward(network, inputs.weights, inputs.mask(rows));
                     }
-                    let slopes = Layout::ByRow.view(slopes, rows.len(), width);
-                    for (output, column) in shard
-                        .errors
-                        .outputs_mut(network, rows.len())
-                        .columns_mut()
-                        .into_iter()
-                        .enumerate()
-                    {
-                        let factor = factor * null.scale[output];
-                        convert(slopes.column(output), column, move |slope| {
-                            narrowed(factor * slope)
-                        });
-                    }
-                    let write = if index == 0 { Write::Replace } else { Write::Add };
-                    block.backward(
-                        network,
-                        inputs.weights,
-                        inputs.dropout.rate,
-                        &mut shard.errors,
-                        write,
-                        &mut shard.gradient,
-                    );
                 }
-            },
-        );
+                let slopes = Layout::ByRow.view(slopes, rows.len(), width);
+                for (output, column) in shard
+                    .errors
+                    .outputs_mut(network, rows.len())
+                    .columns_mut()
+                    .into_iter()
+                    .enumerate()
+                {
+                    let factor = factor * null.scale[output];
+                    convert(slopes.column(output), column, move |slope| narrowed(factor * slope));
+                }
+                let write = if index == 0 { Write::Replace } else { Write::Add };
+                block.backward(
+                    network,
+                    &self.turned,
+                    inputs.dropout.rate,
+                    &mut shard.errors,
+                    write,
+                    &mut shard.gradient,
+                );
+            }
+        });
         const CHUNK: usize = 1 << 14;
         let (first, others) = self.shards[..used].split_at_mut(1);
         let (total, shared) = first[0].gradient.split_at_mut(network.size());
-        parallel::each_with(
-            inputs.threads,
-            total.chunks_mut(CHUNK).enumerate(),
-            || (),
-            |(), (index, total)| {
-                vectorised!(for other in others.iter() {
-                    add_scaled(total, T::one(), &other.gradient[index * CHUNK..]);
-                });
-            },
-        );
+        parallel::each_on(inputs.threads, total.chunks_mut(CHUNK).enumerate(), |(index, total)| {
+            vectorised!(for other in others.iter() {
+                add_scaled(total, T::one(), &other.gradient[index * CHUNK..]);
+            });
+        });
         shared
             .iter_mut()
             .zip(&self.shared_slopes)

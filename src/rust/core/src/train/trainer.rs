@@ -146,8 +146,8 @@ impl<T: Real> Trainer<T> {
         }
     }
 
-    /// Training past the lowest held-out loss ranks rows better but exaggerates. This is the factor on
-    /// the outputs that undoes it: the root of what suits one member, as their mean exaggerates less.
+    /// Training past the lowest held-out loss ranks rows better but exaggerates. This factor on
+    /// the outputs undoes it: the root of what suits one member, as their mean exaggerates less.
     fn shrinkage(&mut self, x: &Columns) -> f64 {
         let mut loss = |shrink: f64| {
             let score = |member: &mut Member<T>| member.score(&self.job, x, Which::Best, shrink, 1);

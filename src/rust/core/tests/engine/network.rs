@@ -80,7 +80,9 @@ fn every_head_has_the_right_gradient_through_a_network() {
 #[test]
 fn batches_cut_into_shards_and_blocks_have_the_right_gradient() {
     // The last is too large to keep its forward pass, which is then run again.
-    for (rows, hidden) in [(333, vec![70, 33]), (4501, vec![37]), (40_003, vec![150])] {
+    for (rows, hidden) in
+        [(333, vec![70, 33]), (97, vec![30, 150]), (4501, vec![37]), (40_003, vec![150])]
+    {
         for validation in LAYOUTS {
             let hidden = hidden.clone();
             let settings = Settings { hidden, validation, dropout: 0.2, ..settings("cox", "sgd") };

@@ -1,5 +1,8 @@
 //! Matrices in memory and every product of them. The package's only `unsafe` is here.
 
+mod thin;
+
+use crate::parallel;
 use crate::real::{Real, vectorised};
 use ndarray::{ArrayView1, ArrayView2, ArrayViewMut1, ArrayViewMut2};
 use std::ops::{Deref, DerefMut};
@@ -16,6 +19,17 @@ fn strides(shape: &[usize], strides: &[isize]) -> [isize; 2] {
     [0, 1].map(|axis| if shape[axis] == 1 { 1 } else { strides[axis] })
 }
 
+/// The AVX-512 kernels read four whole cache lines at a time, so a packed copy gains them nothing.
+#[cfg(all(feature = "avx512", target_arch = "x86_64"))]
+fn skip_needless_packing() {
+    static ONCE: std::sync::Once = std::sync::Once::new();
+    ONCE.call_once(|| {
+        if pulp::x86::V4::is_available() {
+            gemm::set_lhs_packing_threshold_single_thread(usize::MAX);
+        }
+    });
+}
+
 /// Writes `left * right` to `target`, on the calling thread.
 #[allow(unsafe_code)]
 pub fn multiply<T: Real>(
@@ -26,6 +40,11 @@ pub fn multiply<T: Real>(
 ) {
     let ((rows, columns), depth) = (target.dim(), left.ncols());
     assert!(left.nrows() == rows && right.dim() == (depth, columns));
+    if thin::multiply(target.view_mut(), write, left, right).is_some() {
+        return;
+    }
+    #[cfg(all(feature = "avx512", target_arch = "x86_64"))]
+    skip_needless_packing();
     let [target_row, target_column] = strides(target.shape(), target.strides());
     let [left_row, left_column] = strides(left.shape(), left.strides());
     let [right_row, right_column] = strides(right.shape(), right.strides());
@@ -57,6 +76,26 @@ pub fn multiply<T: Real>(
     }
 }
 
+/// Writes the transpose of `source`, whose rows have `width` values, from its column `first` on.
+pub fn transpose<T: Copy>(source: &[T], width: usize, first: usize, target: &mut [T]) {
+    // A few rows at a time stay in cache, even when their stride maps them to one set.
+    const ROWS: usize = 8;
+    let height = source.len() / width;
+    let bands = source.chunks_exact(ROWS * width);
+    let (rest, done) = (bands.remainder(), bands.len() * ROWS);
+    for (band, rows) in bands.enumerate() {
+        let rows: [&[T]; ROWS] = std::array::from_fn(|row| &rows[row * width..][..width]);
+        for (line, column) in target.chunks_exact_mut(height).zip(first..width) {
+            line[band * ROWS..][..ROWS].copy_from_slice(&rows.map(|row| row[column]));
+        }
+    }
+    for (row, values) in (done..).zip(rest.chunks_exact(width)) {
+        for (line, &value) in target.chunks_exact_mut(height).zip(&values[first..]) {
+            line[row] = value;
+        }
+    }
+}
+
 /// Converts each value of `source` into `target`.
 #[inline(always)]
 pub fn convert<A: Copy, B>(
@@ -74,10 +113,12 @@ pub fn convert<A: Copy, B>(
     }
 }
 
-/// Asks Linux to back a large, fresh array with huge pages. Touching it for the first time then
-/// costs a fraction, and so does reading rows from it at random.
+/// Readies a large, fresh array, whose contents do not matter yet. On Linux it gets huge pages,
+/// which cost a fraction to map and to read at random. Threads map their own parts here: if two
+/// met at a new page later, both would clear it.
 #[allow(unsafe_code)]
-pub fn prefer_huge_pages<T>(values: &mut [T]) {
+pub fn map_pages<T: Real>(values: &mut [T]) {
+    const PAGE: usize = 1 << 12;
     const HUGE_PAGE: usize = 1 << 21;
     let skipped = values.as_ptr().addr().wrapping_neg() % HUGE_PAGE;
     let length = size_of_val(values).saturating_sub(skipped) / HUGE_PAGE * HUGE_PAGE;
@@ -92,6 +133,12 @@ pub fn prefer_huge_pages<T>(values: &mut [T]) {
                 libc::MADV_HUGEPAGE,
             );
         }
+        let (start, pages) = values.split_at_mut(skipped / size_of::<T>());
+        let parts = pages.chunks_mut(HUGE_PAGE / size_of::<T>());
+        let touch = |part: &mut [T]| {
+            part.iter_mut().step_by(PAGE / size_of::<T>()).for_each(|value| *value = T::zero());
+        };
+        parallel::both(|| touch(start), || parallel::each(parts, touch));
     }
 }
 
@@ -107,7 +154,7 @@ impl<T: Real> Buffer<T> {
         let mut storage = vec![T::zero(); len + LINE / size_of::<T>()];
         let start = storage.as_ptr().addr().wrapping_neg() % LINE / size_of::<T>();
         storage.truncate(start + len);
-        prefer_huge_pages(&mut storage);
+        map_pages(&mut storage);
         Self { storage, start }
     }
 
@@ -171,5 +218,47 @@ impl Layout {
     pub fn view_mut<T>(self, values: &mut [T], rows: usize, units: usize) -> ArrayViewMut2<'_, T> {
         ArrayViewMut2::from_shape(self.shape(rows, units), values)
             .expect("the buffer holds the view")
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Small whole numbers, whose products add up exactly in any order.
+    fn numbers(len: usize, seed: usize) -> Vec<f32> {
+        (0..len).map(|at| ((at * 7919 + seed) % 13) as f32 - 6.0).collect()
+    }
+
+    #[test]
+    fn products_of_every_shape_and_layout_match_ndarray() {
+        const SIZES: [usize; 6] = [1, 3, 16, 37, 64, 257];
+        for case in 0..SIZES.len().pow(3) {
+            let [rows, depth, columns] = [1, 6, 36].map(|step| SIZES[case / step % 6]);
+            for choice in (0..16).filter(|_| rows * depth * columns < 200_000) {
+                let layout = |bit: usize| [Layout::ByRow, Layout::ByUnit][(choice >> bit) & 1];
+                let write = [Write::Replace, Write::Add][choice >> 3];
+                let (left, right) = (numbers(rows * depth, 1), numbers(depth * columns, 2));
+                let left = layout(0).view(&left, rows, depth);
+                let right = layout(1).view(&right, depth, columns);
+                let mut target = numbers(rows * columns, 3);
+                let mut target = layout(2).view_mut(&mut target, rows, columns);
+                let expected = left.dot(&right) + &target * f32::from(write == Write::Add);
+                multiply(target.view_mut(), write, left, right);
+                assert_eq!(target, expected, "{rows} x {depth} x {columns}, choice {choice}");
+            }
+        }
+    }
+
+    #[test]
+    fn a_transpose_can_be_written_in_bands() {
+        for (height, width) in [(1, 5), (8, 1), (19, 7), (32, 33)] {
+            let (source, mut target) = (numbers(height * width, 4), vec![0.0; height * width]);
+            for (band, target) in target.chunks_mut(3 * height).enumerate() {
+                transpose(&source, width, 3 * band, target);
+            }
+            let expected = Layout::ByRow.view(&source, height, width);
+            assert_eq!(Layout::ByUnit.view(&target, height, width), expected);
+        }
     }
 }
