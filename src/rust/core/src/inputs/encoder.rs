@@ -104,10 +104,14 @@ fn softened<T: Real>(z: T) -> T {
     z / (T::one() + z * z * T::of(1.0 / 9.0)).sqrt()
 }
 
+const RUN: usize = 4;
+
 /// [`Ramps`] in the form and precision that the inner loop wants.
 pub(super) struct Expansion<T> {
     base: usize,
     column: Vec<usize>,
+    /// Up to `RUN` adjacent ramps of one column: the first of them, and the column.
+    runs: Vec<(usize, usize)>,
     low: Vec<T>,
     high: Vec<T>,
     steepness: Vec<T>,
@@ -121,7 +125,13 @@ fn ramp<T: Real>(value: T, low: T, high: T, steepness: T) -> T {
 impl<T: Real> Expansion<T> {
     pub fn new(encoder: &Encoder) -> Self {
         let Ramps { column, low, high } = &encoder.ramps;
+        let (mut runs, mut start) = (Vec::new(), 0);
+        for run in column.chunk_by(|a, b| a == b).flat_map(|same| same.chunks(RUN)) {
+            runs.push((start, run[0]));
+            start += run.len();
+        }
         Self {
+            runs,
             base: encoder.base_width(),
             column: column.clone(),
             low: low.iter().map(|&x| T::of(x)).collect(),
@@ -140,15 +150,24 @@ impl<T: Real> Expansion<T> {
             (&self.low[..count], &self.high[..count], &self.steepness[..count]);
         let rows = inputs.len() / (self.base + count);
         match layout {
-            Layout::ByRow => vectorised!(for row in inputs.chunks_exact_mut(self.base + count) {
-                let (base, ramps) = row.split_at_mut(self.base);
-                for (value, &column) in ramps.iter_mut().zip(&self.column) {
-                    *value = base[column];
+            // Two sweeps, since a vector load waits for the smaller stores just made into it.
+            Layout::ByRow => vectorised!({
+                for row in inputs.chunks_exact_mut(self.base + count) {
+                    let (base, ramps) = row.split_at_mut(self.base);
+                    for &(start, column) in &self.runs {
+                        // What spills over is overwritten by the next run.
+                        match ramps[start..].first_chunk_mut() {
+                            Some(run) => *run = [base[column]; RUN],
+                            None => ramps[start..].fill(base[column]),
+                        }
+                    }
                 }
-                for (((value, &low), &high), &steep) in
-                    ramps.iter_mut().zip(low).zip(high).zip(steepness)
-                {
-                    *value = ramp(*value, low, high, steep);
+                for row in inputs.chunks_exact_mut(self.base + count) {
+                    for (((value, &low), &high), &steep) in
+                        row[self.base..].iter_mut().zip(low).zip(high).zip(steepness)
+                    {
+                        *value = ramp(*value, low, high, steep);
+                    }
                 }
             }),
             Layout::ByUnit => vectorised!({
