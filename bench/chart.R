@@ -25,15 +25,14 @@ shown$work <- factor(headlines[shown$case], rev(headlines))
 
 chart <- ggplot(shown, aes(value, work)) +
   geom_col(fill = "#2b6a99", width = 0.65) +
-  geom_vline(xintercept = 1, linetype = "dashed", colour = "grey45") +
   geom_text(
     aes(pmax(value, 1), label = paste0("  ", signif(value, 2), "\u00d7 ", peer)),
     hjust = 0, size = 3.5
   ) +
-  scale_x_continuous(expand = expansion(c(0, 0.3))) +
+  scale_x_log10(breaks = c(1, 3, 10, 30, 100), expand = expansion(c(0, 0.2))) +
   labs(
     title = "Speed of survnet against the usual tool", y = NULL,
-    x = "Times as fast, for the whole call (dashed: equal)"
+    x = "Times as fast, for the whole call (log scale)"
   ) +
   theme_minimal() +
   theme(

@@ -27,9 +27,9 @@ measure <- function(call, data) {
   if (!is.na(before)) cat("5", file = "/proc/self/clear_refs") # resets the peak
   times <- seconds()
   mb <- megabytes("VmHWM") - before
-  # As many tries as a Python peer gets over its thread counts.
-  budget <- function() if (length(times) < 5) 8 else 1.5
-  while (sum(times) < budget() && length(times) < 10) times <- c(times, seconds())
+  # As long as a Python peer gets over its thread counts, so that one busy moment decides nothing.
+  budget <- function() if (length(times) < 5) 8 else 2
+  while (sum(times) < budget()) times <- c(times, seconds())
   data.frame(seconds = min(times), mb)
 }
 

@@ -41,7 +41,7 @@ def report(label, call):
         torch.set_num_threads(threads)
         with threadpool_limits(threads):
             times = [seconds(call)]
-            while sum(times) < 1 and len(times) < 5:
+            while sum(times) < 1:
                 times.append(seconds(call))
         best = min(best, *times)
     print(f"{label},{best},{peak}", flush=True)
