@@ -5,7 +5,7 @@ format_version <- 1L
 # Reads the data from a fitter's arguments, given as quosures. The first two are a formula and
 # data, or x and y, by position or by name.
 read_arguments <- function(arguments, env, options, na_action, outcome, always_intercept = FALSE) {
-  given <- arguments[!vapply(arguments, rlang::quo_is_missing, NA)]
+  given <- unclass(arguments)[!vapply(arguments, rlang::quo_is_missing, NA)]
   main <- given[intersect(c("formula", "data", "x", "y"), names(given))]
   values <- lapply(names(main), function(name) {
     withCallingHandlers(env[[name]], error = function(error) {

@@ -14,16 +14,18 @@ fn runs(width: usize) -> impl Iterator<Item = usize> {
     (0..width.div_ceil(LANES)).map(move |run| (run * LANES).min(width - LANES))
 }
 
-/// Writes the product if it is one of the two, stored row by row.
+/// Writes the product if it is one of the two, and its parts are contiguous.
 pub fn multiply<T: Real>(
     target: ArrayViewMut2<T>,
     write: Write,
     left: ArrayView2<T>,
     right: ArrayView2<T>,
 ) -> Option<()> {
-    if target.ncols() == 1 && target.nrows() > 1 {
-        return multiply(target.reversed_axes(), write, right.t(), left.t());
-    }
+    let by_column = target.nrows() > 1 && target.t().is_standard_layout();
+    let (target, left, right) = match by_column {
+        true => (target.reversed_axes(), right.t(), left.t()),
+        false => (target, left.view(), right.view()),
+    };
     let ((rows, depth), width) = (left.dim(), right.ncols());
     if width < LANES || rows.min(depth) != 1 {
         return None;

@@ -134,9 +134,13 @@ impl PartialLikelihood {
         }
         let cells = met.as_flattened();
         let rows = gradient.iter_mut().zip(&sets.cell).zip(&sets.event_weight);
-        for (row, ((value, &cell), event)) in rows.enumerate() {
-            let missed = sets.entry.get(row).map_or(0.0, |&slot| cells[2 * slot as usize]);
-            *value = *value * (cells[cell as usize] - missed) - event;
+        if sets.entry.is_empty() {
+            return rows.for_each(|((value, &cell), event)| {
+                *value = *value * cells[cell as usize] - event
+            });
+        }
+        for (((value, &cell), event), &slot) in rows.zip(&sets.entry) {
+            *value = *value * (cells[cell as usize] - cells[2 * slot as usize]) - event;
         }
     }
 
