@@ -70,6 +70,7 @@ plot_history <- function(fit) {
     ggplot2::geom_vline(xintercept = fit$epochs, colour = "grey60", linetype = "dashed") +
     (if (nrow(history) > 1) ggplot2::geom_line() else ggplot2::geom_point()) +
     ggplot2::facet_wrap("rows", scales = "free_y") +
+    ggplot2::scale_x_continuous(breaks = function(limits) unique(round(pretty(limits)))) +
     ggplot2::labs(x = "Epoch", y = "Loss")
 }
 

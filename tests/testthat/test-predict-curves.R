@@ -139,3 +139,20 @@ test_that("an argument that the type would ignore is refused", {
   expect_refusal(predict(fit, subjects, "survival", 5, given = 1:2), "given")
   expect_refusal(predict(fit, subjects, "survival", tmes = 5), "Did you mean `times`")
 })
+
+test_that("megabytes of curves equal survfit's, with strata in runs and mixed", {
+  set.seed(1)
+  model <- Surv(time, status) ~ age + strata(sex)
+  new <- data.frame(age = runif(2500, 40, 80), sex = c(rep(1, 1100), sample(2, 1400, TRUE)))
+  times <- sample(900, 300)
+  reference <- coxph(model, lung)
+  baseline <- sapply(1:2, function(sex) {
+    curve <- survfit(reference, data.frame(age = 0, sex = sex))
+    stats::stepfun(curve$time, c(0, curve$cumhaz))(times)
+  })
+  expected <- exp(-t(baseline[, new$sex]) * exp(coef(reference) * new$age))
+  for (threads in 1:2) {
+    fit <- survnet(model, lung, hidden = 0, threads = threads)
+    expect_close(unname(predict(fit, new, "survival", times)), expected, 1e-6)
+  }
+})
