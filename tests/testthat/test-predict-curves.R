@@ -144,7 +144,7 @@ test_that("megabytes of curves equal survfit's, with strata in runs and mixed", 
   set.seed(1)
   model <- Surv(time, status) ~ age + strata(sex)
   new <- data.frame(age = runif(2500, 40, 80), sex = c(rep(1, 1100), sample(2, 1400, TRUE)))
-  times <- sample(900, 300)
+  times <- c(sample(900, 300), runif(2200, 0, 900))
   reference <- coxph(model, lung)
   baseline <- sapply(1:2, function(sex) {
     curve <- survfit(reference, data.frame(age = 0, sex = sex))

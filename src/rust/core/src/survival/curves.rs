@@ -47,6 +47,8 @@ pub struct Curves<H>(pub H);
 
 /// Subjects handled together.
 const CHUNK: usize = 1024;
+/// The most values worked out aside, for subjects that are scattered among others.
+const ASIDE: usize = 1 << 20;
 
 impl<H: Hazard> Predictor for Curves<H> {
     fn predict(
@@ -149,7 +151,11 @@ impl Job<'_> {
         let alone = query.paths.is_some() || query.kind == Kind::Quantile;
         let mut subjects: Vec<usize> = (first..first + count).collect();
         subjects.sort_by_key(|&subject| dates(subject));
-        for group in subjects.chunk_by(|&a, &b| !alone && dates(a) == dates(b)) {
+        let aside = ASIDE.div_ceil(result.ncols().max(1));
+        let groups = subjects.chunk_by(|&a, &b| !alone && dates(a) == dates(b));
+        for group in
+            groups.flat_map(|all| all.chunks(if all.len() == count { count } else { aside }))
+        {
             let route = self.route(group);
             if query.kind == Kind::Quantile {
                 self.quantiles(&route, result.row_mut(group[0] - first));
