@@ -129,11 +129,9 @@ missing_rows <- function(value) {
   if (is.matrix(value)) rowSums(is.na(unclass(value))) > 0 else is.na(value)
 }
 
-# sum() finds an infinite value without a temporary; it can also overflow, hence the second look.
-has_infinite <- function(value) !is.finite(sum(value, na.rm = TRUE)) && any(is.infinite(value))
-
+# `value` holds doubles.
 check_finite <- function(value, name) {
-  if (!has_infinite(value)) {
+  if (!engine_survey(list(value))$infinite) {
     return(invisible())
   }
   at <- which(is.infinite(value))[1]

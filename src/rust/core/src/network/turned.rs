@@ -17,10 +17,11 @@ pub struct Turned<T> {
 }
 
 impl<T: Real> Turned<T> {
-    pub fn new(network: &Network) -> Self {
+    /// Takes no room in a pass that only scores.
+    pub fn new(network: &Network, learns: bool) -> Self {
         let start = network.layers[0].weights().end;
         let end = network.layers[network.layers.len() - 1].weights().end;
-        Self { values: Buffer::zeros(end - start), start }
+        Self { values: Buffer::zeros(if learns { end - start } else { 0 }), start }
     }
 
     pub fn update(&mut self, network: &Network, weights: &[T], threads: usize) {

@@ -101,11 +101,12 @@ impl<T: Real> Inputs<'_, T> {
 impl<T: Real> Pass<T> {
     /// A pass that learns has room for a gradient of `gradient_len`; one that only scores has zero.
     pub fn new(job: &Job<T>, head: Box<dyn Head>, most_rows: usize, gradient_len: usize) -> Self {
-        let plan = Plan::new(&job.network, most_rows, gradient_len > 0);
+        let learns = gradient_len > 0;
+        let plan = Plan::new(&job.network, most_rows, learns);
         let block = |_| Block::new(&job.network, plan.block_rows, job.features.layout());
         let shard = |_| Shard {
             blocks: (0..plan.blocks).map(block).collect(),
-            errors: Errors::new(&job.network, if gradient_len > 0 { plan.block_rows } else { 0 }),
+            errors: Errors::new(&job.network, if learns { plan.block_rows } else { 0 }),
             gradient: Buffer::zeros(gradient_len),
         };
         let (outputs, shared) =
@@ -114,7 +115,7 @@ impl<T: Real> Pass<T> {
             head,
             plan,
             shards: (0..plan.shards).map(shard).collect(),
-            turned: Turned::new(&job.network),
+            turned: Turned::new(&job.network, learns),
             rows: Vec::with_capacity(most_rows),
             loaded: false,
             slopes: vec![0.0; outputs.len()],
