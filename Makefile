@@ -3,7 +3,7 @@
 BUILD := $(CURDIR)/.build
 LIBRARY := $(BUILD)/library
 MANIFEST := --manifest-path src/rust/Cargo.toml
-CARGO_FLAGS = $(MANIFEST) --locked $(shell . tools/find-rust.sh && echo "$$features")
+CARGO_FLAGS := $(MANIFEST) --locked
 
 # One folder of compiled crates serves every copy of the sources that R makes.
 export CARGO_TARGET_DIR ?= $(CURDIR)/src/rust/target

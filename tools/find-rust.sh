@@ -1,6 +1,5 @@
 # shellcheck shell=sh disable=SC2034
-# Sourced from the package's root. Stops unless a recent enough Rust is installed, and sets
-# `features` to the cargo flags that it supports. Set `target` first to build for another triple.
+# Sourced from the package's root. Stops unless a recent enough Rust is installed.
 
 # rustup's folder is often missing from the PATH of an R started from a desktop.
 PATH="${PATH}:${CARGO_HOME:-${HOME}/.cargo}/bin"
@@ -23,9 +22,3 @@ cargo_version=$(cargo --version 2>/dev/null) || refuse_rust "no working 'cargo' 
 rustc_version=$(rustc --version 2>/dev/null) || refuse_rust "no working 'rustc' was found"
 minor=$(echo "${rustc_version}" | sed 's/^rustc 1\.\([0-9]*\).*/\1/')
 [ "${minor}" -ge "${oldest}" ] || refuse_rust "this is ${rustc_version}"
-
-# The AVX-512 kernels are chosen at run time, but only Rust 1.89 and later can compile them.
-features=""
-case "${target:-$(rustc -vV | sed -n 's/^host: //p')}" in
-  x86_64-*) if [ "${minor}" -ge 89 ]; then features="--features avx512"; fi ;;
-esac

@@ -18,7 +18,7 @@ jobs:
       matrix:
         include:
           - { os: ubuntu-latest, r: release, rust: stable }
-          - { os: ubuntu-latest, r: "4.2", rust: "1.85" }
+          - { os: ubuntu-latest, r: "4.2", rust: "1.100" }
           - { os: macos-latest, r: release, rust: stable }
           - { os: windows-latest, r: release, rust: stable, target: x86_64-pc-windows-gnu }
     steps:

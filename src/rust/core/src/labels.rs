@@ -30,7 +30,7 @@ impl Labels {
         let lengths = numbers.map(Vec::len).into_iter().chain(codes.map(Vec::len));
         let aligned = lengths.chain([self.upper.len()]).all(|len| len == 0 || len == self.rows)
             && self.time.len() == self.status.len()
-            && self.targets.len() % self.rows.max(1) == 0;
+            && self.targets.len().is_multiple_of(self.rows.max(1));
         require(aligned, "The response, weights, offset and strata differ in length.")?;
         let finite = numbers.into_iter().chain([&self.targets]).flatten().all(|x| x.is_finite());
         require(finite, "The response, weights and offset must be finite.")?;

@@ -35,7 +35,7 @@ impl<T: Real> Features<T> {
                 encoder.encode(x, rows.clone(), inputs.clone(), ROWS, &mut tile);
                 for (row, target) in target.chunks_exact_mut(width).enumerate() {
                     for (target, source) in
-                        target[inputs.clone()].iter_mut().zip(tile.chunks_exact(ROWS))
+                        target[inputs.clone()].iter_mut().zip(tile.as_chunks::<ROWS>().0)
                     {
                         *target = source[row];
                     }

@@ -20,7 +20,7 @@ fn strides(shape: &[usize], strides: &[isize]) -> [isize; 2] {
 }
 
 /// The AVX-512 kernels read four whole cache lines at a time, so a packed copy gains them nothing.
-#[cfg(all(feature = "avx512", target_arch = "x86_64"))]
+#[cfg(target_arch = "x86_64")]
 fn skip_needless_packing() {
     static ONCE: std::sync::Once = std::sync::Once::new();
     ONCE.call_once(|| {
@@ -43,7 +43,7 @@ pub fn multiply<T: Real>(
     if thin::multiply(target.view_mut(), write, left, right).is_some() {
         return;
     }
-    #[cfg(all(feature = "avx512", target_arch = "x86_64"))]
+    #[cfg(target_arch = "x86_64")]
     skip_needless_packing();
     let [target_row, target_column] = strides(target.shape(), target.strides());
     let [left_row, left_column] = strides(left.shape(), left.strides());

@@ -82,7 +82,7 @@ impl Grid {
     pub fn restore(parts: &Parts) -> Result<(Self, Vec<f64>)> {
         let (cuts, basis, levels) = (parts.get("cuts")?, parts.get("basis")?, parts.get("levels")?);
         let rising = cuts.first().is_some_and(|&cut| cut > 0.0) && cuts.is_sorted_by(|a, b| a < b);
-        let whole = |part: &[f64]| !part.is_empty() && part.len() % cuts.len() == 0;
+        let whole = |part: &[f64]| !part.is_empty() && part.len().is_multiple_of(cuts.len());
         intact(rising && whole(basis) && whole(levels), "cuts")?;
         let basis = Layout::ByRow.view(basis, cuts.len(), basis.len() / cuts.len()).to_owned();
         Ok((

@@ -38,7 +38,7 @@ fn recruit<T: Real>(job: &Job<T>, x: &Columns, head: Box<dyn Head>) -> Vec<Membe
     let mut starts = settings.start.chunks(job.network.size());
     let mut holdout = None;
     let assign = |index: usize| {
-        if settings.validation > 0.0 && index % turns == 0 {
+        if settings.validation > 0.0 && index.is_multiple_of(turns) {
             holdout = Some(Holdout::new(labels, settings.validation, &mut rng));
         }
         let trains = holdout

@@ -13,8 +13,9 @@ use survnet_core::train::{Fitted, Settings};
 #[test]
 fn every_algorithm_reaches_the_least_squares_fit() {
     // A plane, plus a part that is orthogonal to it and that no fit should follow.
-    let signs =
-        |period: usize| (0..64).map(move |row| if row / period % 2 == 0 { 1.0 } else { -1.0 });
+    let signs = |period: usize| {
+        (0..64).map(move |row| if (row / period).is_multiple_of(2) { 1.0 } else { -1.0 })
+    };
     let first: Vec<f64> = signs(1).collect();
     let second: Vec<f64> =
         signs(2).zip(&first).map(|(own, first)| 9.0 * own + 5.0 * first).collect();
