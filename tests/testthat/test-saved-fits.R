@@ -11,6 +11,21 @@ test_that("a saved fit of every kind still gives its predictions", {
   }
 })
 
+test_that("a fit of format 1 prints, scores and shows its weights as it did", {
+  record <- readRDS(test_path("fixtures", "results-of-format-1.rds"))
+  for (name in names(record$results)) {
+    fit <- saved[[name]]$fit
+    was <- record$results[[name]]
+    expect_identical(capture.output(print(fit)), was$printed)
+    score <- do.call(net_score, c(list(fit, record$data), was$scored))
+    expect_equal(score$estimate, was$scores, tolerance = 1e-5, label = name)
+    expect_equal(
+      list(coef = coef(fit), fitted = fitted(fit), residuals = residuals(fit)),
+      was[c("coef", "fitted", "residuals")], label = name
+    )
+  }
+})
+
 test_that("a newer or damaged fit is refused", {
   for (case in saved[c("linear", "binary")]) {
     changed <- function(...) predict_saved(case, modifyList(case$fit, list(...)))
