@@ -18,7 +18,7 @@ cox_loglik <- function(y, score, weights = NULL, strata = NULL, ties = "efron") 
   ties <- check_ties(ties)
   y <- survival_outcome(y, "y")
   if (y$type == "interval" || !is.null(y$causes)) {
-    refuse("{.arg y} must be right-censored or (start, stop] data with one kind of event.")
+    abort("{.arg y} must be right-censored or (start, stop] data with one kind of event.")
   }
   n <- length(y$time)
   expected <- paste(n, "finite numbers, one for each row of `y`")
@@ -27,12 +27,12 @@ cox_loglik <- function(y, score, weights = NULL, strata = NULL, ties = "efron") 
   if (!is.null(weights)) check_weights(labels$weights <- read_weights(weights, n))
   if (!is.null(strata)) {
     strata <- model_column(strata, "strata", n)
-    if (is.matrix(strata)) refuse("{.arg strata} must be a vector, not a matrix.")
+    if (is.matrix(strata)) abort("{.arg strata} must be a vector, not a matrix.")
     labels$strata <- match(strata, unique(strata[!is.na(strata)]))
   }
   incomplete <- names(Filter(anyNA, labels))
   if (length(incomplete) > 0) {
-    refuse("{.arg {sub('start|time|status', 'y', incomplete[1])}} has missing values.")
+    abort("{.arg {sub('start|time|status', 'y', incomplete[1])}} has missing values.")
   }
   result <- engine_cox(labels, score, ties)
   structure(result$value, gradient = result$gradient)

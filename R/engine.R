@@ -1,7 +1,7 @@
 # The only calls into Rust. The engine returns its failures as values, which are raised here.
 
 engine_value <- function(result) {
-  if (!is.null(result$message)) refuse("{result$message}", result$kind)
+  if (!is.null(result$message)) abort("{result$message}", result$kind)
   result$value
 }
 
@@ -19,30 +19,30 @@ heads_that_fit <- function(what) names(Filter(function(fits) all(what %in% fits)
 
 # Trains in short slices, between which R sees interrupts and draws the progress bar.
 # `data` holds the blocks `x` and their number of rows `n`.
-engine_train <- function(data, labels, settings) {
-  settings$memory <- memory_for(data, settings)
-  session <- engine_value(.Call(wrap__train_start, data, labels, settings))
+engine_train <- function(data, labels, spec) {
+  spec$memory <- memory_for(data, spec)
+  session <- engine_value(.Call(wrap__train_start, data, labels, spec))
   on.exit(.Call(wrap__train_close, session))
   bar <- NULL
   repeat {
     progress <- engine_value(.Call(wrap__train_advance, session, data, 0.1))
     if (progress$done) break
     Sys.sleep(0)
-    if (settings$verbose) {
-      bar <- bar %||% cli::cli_progress_bar("Training", total = settings$epochs)
+    if (spec$verbose) {
+      bar <- bar %||% cli::cli_progress_bar("Training", total = spec$epochs)
       status <- sprintf("epoch %d, loss %.4g", as.integer(progress$epochs), progress$loss)
       cli::cli_progress_update(set = progress$epochs, status = status, id = bar)
     }
   }
   fitted <- engine_value(.Call(wrap__train_finish, session, data))
-  fitted$model <- c(settings[c("head", "activation", "precision")], fitted$model)
+  fitted$model <- c(spec[c("head", "activation", "precision")], fitted$model)
   fitted
 }
 
 # Asking the system takes longer than a small fit.
-memory_for <- function(data, settings) {
-  units <- sum(as.double(settings$hidden)) + settings$intervals + length(settings$cuts)
-  size <- (data$n + units) * (sum(as.double(lengths(data$x))) / data$n + units) * settings$ensemble
+memory_for <- function(data, spec) {
+  units <- sum(as.double(spec$hidden)) + spec$intervals + length(spec$cuts)
+  size <- (data$n + units) * (sum(as.double(lengths(data$x))) / data$n + units) * spec$ensemble
   getOption("survnet.max_memory") %||% if (size > 2e7) available_memory() else Inf
 }
 
@@ -77,11 +77,11 @@ engine_survey <- function(values) engine_value(.Call(wrap__survey_numbers, value
 engine_reference <- function(data) engine_value(.Call(wrap__reference_point, data))
 
 # One leaky ReLU layer on `input` (inputs x rows), with `weights` as cbind(bias, units x inputs).
-# Gives its `sums` and `values`. With `errors`, the gradient in its sums, it gives instead the
-# `gradient` in its weights and, from `sums_below`, the `errors_below`. All are plain vectors.
-engine_layer <- function(weights, input, leak, errors = NULL, sums_below = NULL) {
+# Gives its `sums` and `values`. With `grad_output`, the gradient in its sums, it gives instead the
+# `gradient` in its weights and, from `sums_below`, the `grad_input`. All are plain vectors.
+engine_layer <- function(weights, input, leak, grad_output = NULL, sums_below = NULL) {
   engine_value(.Call(wrap__layer_step, list(
-    weights = as.double(weights), input = as.double(input), errors = as.double(errors),
+    weights = as.double(weights), input = as.double(input), grad_output = as.double(grad_output),
     sums_below = as.double(sums_below), inputs = nrow(input), units = nrow(weights),
     rows = ncol(input), leak = leak
   )))

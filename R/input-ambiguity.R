@@ -15,7 +15,7 @@ check_text <- function(levels, name, is_factor) {
   check_lookalikes(levels, folded, name)
   markers <- levels[folded %in% missing_markers]
   if (length(markers) > 0) {
-    caution(c(
+    warn(c(
       "{.var {readable(name)}} has the level {quoted(markers)}, which is fitted as a category.",
       i = "If it means missing, name it in {.arg na.strings} when reading the file."
     ), "ambiguous")
@@ -31,7 +31,7 @@ check_lookalikes <- function(levels, folded, name) {
     folded <- ifelse(is.na(ascii) | grepl("?", ascii, fixed = TRUE), folded, ascii)
   }
   if (anyDuplicated(folded)) {
-    caution(c(
+    warn(c(
       paste0("{.var {readable(name)}} has levels that differ only in ", difference, ": ",
              "{quoted(levels[folded == folded[anyDuplicated(folded)]])}."),
       i = "They are fitted as different categories. If they are one, spell them alike."
@@ -50,9 +50,9 @@ check_numbers_as_text <- function(levels, name, is_factor = FALSE) {
     i = problem$advice
   )
   if (!is_factor) {
-    refuse(c(message, i = "If they are categories, make the column a factor."), "ambiguous")
+    abort(c(message, i = "If they are categories, make the column a factor."), "ambiguous")
   }
-  caution(c(message, "!" = "Each value is fitted as a category."), "ambiguous")
+  warn(c(message, "!" = "Each value is fitted as a category."), "ambiguous")
   TRUE
 }
 
@@ -138,7 +138,7 @@ check_swept_numbers <- function(columns, named_id, y) {
   last <- as.double(vapply(columns, `[`, 0, n, USE.NAMES = FALSE))
   for (j in which(named_id | last - first == n - 1)) {
     if (is_number_identifier(as.double(columns[[j]]), named_id[j])) {
-      caution_identifier(names(columns)[j], "is fitted as a predictor")
+      warn_identifier(names(columns)[j], "is fitted as a predictor")
     }
   }
   # The stop time of a Surv, or else the first response.
@@ -146,7 +146,7 @@ check_swept_numbers <- function(columns, named_id, y) {
   suspects <- if (is.numeric(y)) first == .subset(y, skip + 1) & last == .subset(y, skip + n)
   for (j in which(as.logical(suspects))) {
     if (isTRUE(all(columns[[j]] == .subset(y, skip + seq_len(n))))) {
-      caution("The predictor {.var {readable(names(columns)[j])}} is a copy of the outcome.",
+      warn("The predictor {.var {readable(names(columns)[j])}} is a copy of the outcome.",
               "ambiguous")
     }
   }
@@ -168,15 +168,15 @@ is_text_identifier <- function(value, name, named_id) {
   distinct <- length(seen) > 0.9 * length(present)
   if (distinct && !named_id && !is.factor(value)) check_numbers_as_text(seen, name)
   if (distinct) {
-    caution_identifier(name, "is left out, since nearly every row has its own level")
+    warn_identifier(name, "is left out, since nearly every row has its own level")
   } else if (named_id) {
-    caution_identifier(name, "is fitted as a predictor")
+    warn_identifier(name, "is fitted as a predictor")
   }
   distinct
 }
 
-caution_identifier <- function(name, fate) {
-  caution(c(
+warn_identifier <- function(name, fate) {
+  warn(c(
     "{.var {readable(name)}} looks like an identifier, and {fate}.",
     i = "Remove it, as in {.code ~ . - {readable(name)}}, or name it in the formula to keep it."
   ), "ambiguous")

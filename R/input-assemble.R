@@ -13,7 +13,7 @@ assemble <- function(values, layout, y, y_name, extras, table, na_action, coding
 
   chosen <- subset_rows(extras$subset, table$n, table$row_names)
   data <- keep_rows(data, chosen)
-  if (length(data$rows) == 0) refuse("No rows are left to fit.")
+  if (length(data$rows) == 0) abort("No rows are left to fit.")
   if (!is.null(extras$weights)) check_weights(data$fixed$weights)
 
   special <- c(layout$strata, layout$offsets)
@@ -47,7 +47,7 @@ assemble <- function(values, layout, y, y_name, extras, table, na_action, coding
 read_id <- function(id, n) {
   # Large 64-bit identifiers would collide as doubles.
   id <- model_column(if (inherits(id, "integer64")) as.character(id) else id, "id", n)
-  if (is.matrix(id)) refuse("{.arg id} must be a vector, not a matrix.")
+  if (is.matrix(id)) abort("{.arg id} must be a vector, not a matrix.")
   unclass(id)
 }
 
@@ -106,7 +106,7 @@ learn_design <- function(values, layout, empty, coding, n) {
     offsets = layout$offsets, intercept = layout$intercept
   ))
   if (length(blueprint$columns) == 0 && !layout$intercept) {
-    refuse("The formula has no predictor and no intercept, so there is nothing to fit.", "formula")
+    abort("The formula has no predictor and no intercept, so there is nothing to fit.", "formula")
   }
   strata <- cross_factors(values[layout$strata])
   blueprint["strata_levels"] <- list(levels(strata))
@@ -117,6 +117,6 @@ learn_design <- function(values, layout, empty, coding, n) {
 
 check_offset <- function(value, label) {
   if (!is.numeric(value) || is.matrix(value)) {
-    refuse("{.code {label}} must be a numeric vector, not {column_type(value)}.")
+    abort("{.code {label}} must be a numeric vector, not {column_type(value)}.")
   }
 }

@@ -48,7 +48,7 @@ model_column <- function(value, name, n) {
   value <- bare_column(value)
   if (is.atomic(value) && is.array(value) && prod(dim(value)[-1]) == 1) dim(value) <- NULL
   if (!is_usable(value)) {
-    refuse(c(
+    abort(c(
       "{.var {readable(name)}} cannot be used: it is {.cls {class(value)}} of {typeof(value)}.",
       i = "Use numbers, logicals, text, factors, dates, durations or a numeric matrix."
     ), "column")
@@ -64,7 +64,7 @@ is_usable <- function(value) {
 
 check_length <- function(value, name, n) {
   if (NROW(value) != n) {
-    refuse("{.var {readable(name)}} has {NROW(value)} value{?s}, but the data has {n} row{?s}.")
+    abort("{.var {readable(name)}} has {NROW(value)} value{?s}, but the data has {n} row{?s}.")
   }
 }
 
@@ -139,7 +139,7 @@ check_finite <- function(value, name) {
     column <- matrix_names(value)[(at - 1) %/% nrow(value) + 1]
     name <- if (nzchar(name)) paste0(name, "[, ", column, "]") else column
   }
-  refuse(c(
+  abort(c(
     "{.var {readable(name)}} has the infinite value {.val {value[at]}}.",
     i = "Replace it with a finite number or with {.code NA}."
   ))

@@ -37,7 +37,7 @@ contrast_encoder <- function(value, name) {
   }
   check_memory(8 * nlevels(value)^2, paste0("the contrasts of `", readable(name), "`"))
   contrast <- tryCatch(stats::contrasts(value), error = function(error) {
-    refuse("Cannot make contrasts for {.var {readable(name)}}.", parent = error)
+    abort("Cannot make contrasts for {.var {readable(name)}}.", parent = error)
   })
   list(
     suffixes = colnames(contrast) %||% seq_len(ncol(contrast)),
@@ -64,7 +64,7 @@ plan_design <- function(layout, encoders) {
   widths <- vapply(suffixes, function(parts) prod(lengths(parts)), 0)
   labels <- vapply(terms[at], function(inputs) paste(layout$labels[inputs], collapse = ":"), "")
   if (sum(widths) > max_design_columns) {
-    refuse("{.var {labels[which.max(widths)]}} makes {max(widths)} of {sum(widths)} columns;
+    abort("{.var {labels[which.max(widths)]}} makes {max(widths)} of {sum(widths)} columns;
             the limit is {max_design_columns}.", "limit")
   }
   names <- as.list(layout$labels[first])

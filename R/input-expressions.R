@@ -60,17 +60,17 @@ evaluate_rows <- function(expr, columns, scope, label) {
       value <- if (length(rows) > 0) attempt(columns) else logical()
     }
   }
-  if (inherits(value, "error")) refuse_call(label, columns, value)
+  if (inherits(value, "error")) abort_call(label, columns, value)
   list(value = value, rows = rows, columns = columns)
 }
 
-refuse_call <- function(label, columns, error) {
+abort_call <- function(label, columns, error) {
   if (is_allocation_failure(error)) stop(error)
   text <- Filter(is_text, columns)
   for (name in names(text)) check_numbers_as_text(levels(as_categories(text[[name]])), name)
   types <- vapply(Filter(is.atomic, columns), column_type, "")
   odd <- types[types != "numeric"]
-  refuse(c(
+  abort(c(
     "Cannot compute {.code {label}}.",
     i = if (length(odd) > 0) "{.var {readable(names(odd)[1])}} holds {odd[[1]]}."
   ), parent = error)
@@ -139,7 +139,7 @@ check_row_by_row <- function(expr, value, columns, scope, label) {
     ))
   }
   if (!all(vapply(c(which.min(leading), which.max(leading)), agrees, NA))) {
-    caution(c(
+    warn(c(
       "The value of {.code {label}} in one row depends on the other rows.",
       i = "It will mean something else in new data. Compute it as a column before fitting."
     ), "formula")

@@ -4,7 +4,7 @@
 read_formula <- function(formula, data, extras, na_action, coding, outcome,
                          always_intercept = FALSE) {
   if (!inherits(formula, "formula") || length(formula) != 3) {
-    refuse("{.arg formula} must be a formula with an outcome, such as {.code y ~ x}.", "formula")
+    abort("{.arg formula} must be a formula with an outcome, such as {.code y ~ x}.", "formula")
   }
   within_memory(what = "the data", {
     source <- formula_source(data, environment(formula) %||% globalenv())
@@ -37,7 +37,7 @@ formula_source <- function(data, env) {
     data <- NULL
   }
   table <- if (!is.null(data)) as_table(data, "data")
-  if (identical(table$n, 0L)) refuse("{.arg data} has no rows.")
+  if (identical(table$n, 0L)) abort("{.arg data} has no rows.")
   c(table, list(env = env, scope = formula_scope(env)))
 }
 
@@ -52,7 +52,7 @@ formula_terms <- function(formula, source, extras, y) {
   find_variables(setdiff(model$keys, c(used, columns, names(model$calls))), source)
   outcomes <- as.character(Filter(is.name, split_sum(formula[[2]])$parts))
   if (any(outcomes %in% used)) {
-    refuse("The outcome {.var {intersect(outcomes, used)}} cannot be a predictor too.", "formula")
+    abort("The outcome {.var {intersect(outcomes, used)}} cannot be a predictor too.", "formula")
   }
   swept <- setdiff(intersect(used, dot), model$named)
   useless <- screen_swept(source$columns[swept], y)
@@ -74,7 +74,7 @@ lay_out <- function(model, always_intercept) {
   called <- vapply(model$calls, function_name, "")
   position <- function(name) match(names(called)[called == name], model$keys)
   if (any(position("offset") %in% unlist(terms[lengths(terms) > 1]))) {
-    refuse("{.fn offset} cannot be part of an interaction.", "formula")
+    abort("{.fn offset} cannot be part of an interaction.", "formula")
   }
   list(
     labels = labels, plain = plain, terms = terms, strata = position("strata"),
@@ -112,7 +112,7 @@ find_variables <- function(names, source) {
   check_unambiguous(source, names)
   for (name in names[is.na(at)]) {
     value <- get0(name, source$env)
-    if (is.null(value) || is.function(value)) refuse_absent(name, source$columns, "data")
+    if (is.null(value) || is.function(value)) abort_absent(name, source$columns, "data")
     columns[[name]] <- value
   }
   columns

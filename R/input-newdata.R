@@ -31,7 +31,7 @@ check_blueprint <- function(blueprint) {
     blueprint$inputs %in% c(blueprint$variables, names(blueprint$calls)),
     inherits(blueprint$formula, "formula") || is.character(blueprint$x_columns)
   )
-  if (!sound) refuse("The fit is damaged: check its {.code blueprint}.", "damaged")
+  if (!sound) abort("The fit is damaged: check its {.code blueprint}.", "damaged")
 }
 
 # A plain list has no number of rows of its own.
@@ -42,7 +42,7 @@ listed_rows <- function(columns, variables) {
 
 add_column <- function(table, blueprint, role, value) {
   if (!is.null(blueprint$formula) || length(blueprint[[role]]) == 0) {
-    refuse("{.arg {sub('offsets', 'offset', role)}} is only for models that were fitted to
+    abort("{.arg {sub('offsets', 'offset', role)}} is only for models that were fitted to
             {.arg x} and {.arg y} with it.")
   }
   table$columns[[blueprint$inputs[blueprint[[role]]]]] <- value
@@ -73,7 +73,7 @@ by_position <- function(blueprint, names) {
     return(blueprint$positional && !all(blueprint$x_columns %in% names))
   }
   if (!identical(names, blueprint$repeated_names)) {
-    refuse("Column names repeat, so {.arg newdata} must have the columns of {.arg x} in order.")
+    abort("Column names repeat, so {.arg newdata} must have the columns of {.arg x} in order.")
   }
   TRUE
 }
@@ -81,10 +81,10 @@ by_position <- function(blueprint, names) {
 check_positions <- function(blueprint, width, unnamed) {
   expected <- length(blueprint$x_columns)
   if (width != expected) {
-    refuse("{.arg newdata} has {width} column{?s}, but the model has {expected}.", "column")
+    abort("{.arg newdata} has {width} column{?s}, but the model has {expected}.", "column")
   }
   if (unnamed && !blueprint$positional && width > 1) {
-    caution("{.arg newdata} has no column names, so they are taken to be those of {.arg x}.")
+    warn("{.arg newdata} has no column names, so they are taken to be those of {.arg x}.")
   }
 }
 
@@ -102,7 +102,7 @@ read_new_matrix <- function(blueprint, newdata) {
   if (!identical(colnames(newdata), expected)) {
     names <- matrix_names(newdata)
     at <- match(expected, names)
-    if (anyNA(at)) refuse_absent(expected[is.na(at)], stats::setNames(nm = names), "newdata")
+    if (anyNA(at)) abort_absent(expected[is.na(at)], stats::setNames(nm = names), "newdata")
     if (anyDuplicated(colnames(newdata))) {
       table <- as_table(as.data.frame(newdata), "newdata")
       check_unambiguous(table, expected)
@@ -155,7 +155,7 @@ apply_call <- function(expr, columns, scope, n, label) {
 # The columns that `described` (from describe_columns()) asks for, checked against it.
 conform_columns <- function(described, table, check_types = TRUE) {
   at <- match(described$variables, names(table$columns))
-  if (anyNA(at)) refuse_absent(described$variables[is.na(at)], table$columns, "newdata")
+  if (anyNA(at)) abort_absent(described$variables[is.na(at)], table$columns, "newdata")
   check_unambiguous(table, described$variables)
   columns <- table$columns[at]
   for (j in which(described$types != "numeric" | !are_numbers(columns))) {
@@ -178,7 +178,7 @@ check_all_missing <- function(value, name, expected, type) {
   }
   seen <- if (expected == "numeric" && is_text(value)) readable(levels(as_categories(value)))
   stray <- seen[is.na(suppressWarnings(as.numeric(seen)))]
-  refuse(c(
+  abort(c(
     "{.var {readable(name)}} was {expected} in the fit, but is {type} in {.arg newdata}.",
     i = if (length(stray) > 0) "It holds {quoted(stray)}."
   ), "column")
@@ -196,7 +196,7 @@ follow_template <- function(value, template, name) {
     expected <- matrix_names(template)
     names <- matrix_names(value)
     at <- match(expected, names)
-    if (anyNA(at)) refuse_absent(expected[is.na(at)], stats::setNames(nm = names), name)
+    if (anyNA(at)) abort_absent(expected[is.na(at)], stats::setNames(nm = names), name)
     if (is.unsorted(at)) value <- value[, at, drop = FALSE]
   }
   value
@@ -211,7 +211,7 @@ match_encoder <- function(value, encoder, name, n) {
     return(if (width > 1) matrix(NA_real_, n, width) else rep(NA_real_, n))
   }
   if (is_text(value) || NCOL(value) != width) {
-    refuse("{.code {name}} gave {width} numeric column{?s} in the fit, but is {column_type(value)}
+    abort("{.code {name}} gave {width} numeric column{?s} in the fit, but is {column_type(value)}
             in {.arg newdata}.", "column")
   }
   value
@@ -223,7 +223,7 @@ match_levels <- function(value, levels, name) {
   if (anyNA(codes)) {
     unseen <- unique(as.character(value[is.na(codes) & !is.na(value)]))
     if (length(unseen) > 0) {
-      caution(c(
+      warn(c(
         "{.var {readable(name)}} has {length(unseen)} level{?s} not seen in training, treated as
          missing: {quoted(unseen)}.",
         i = "The known levels are {quoted(levels)}."

@@ -3,7 +3,7 @@
 # For interval data the event lies in (time, upper].
 survival_outcome <- function(y, name) {
   if (!inherits(y, "Surv")) {
-    refuse(c(
+    abort(c(
       "The outcome {.code {name}} must be made by {.fn Surv}.",
       i = "For classes or means, use {.fn mlp_fit}."
     ))
@@ -19,7 +19,7 @@ survival_outcome <- function(y, name) {
     ),
     left = interval_outcome(column(1), column(1), 2L - status),
     interval = interval_outcome(column(1), column(2), status),
-    refuse("The outcome {.code {name}} has the unknown type {.val {type}}.")
+    abort("The outcome {.code {name}} has the unknown type {.val {type}}.")
   )
   check_times(outcome$start, name)
   check_times(outcome$time, name)
@@ -41,10 +41,10 @@ interval_outcome <- function(first, second, code) {
 check_times <- function(times, name) {
   earliest <- min(times, 0, na.rm = TRUE)
   if (earliest < 0) {
-    refuse("The outcome {.code {name}} has a negative time, {.val {earliest}}.")
+    abort("The outcome {.code {name}} has a negative time, {.val {earliest}}.")
   }
   if (max(times, 0, na.rm = TRUE) == Inf) {
-    refuse(c(
+    abort(c(
       "The outcome {.code {name}} has an infinite time.",
       i = "Censor such a row at the last time that it was observed."
     ))
@@ -60,7 +60,7 @@ check_censoring_level <- function(y, causes, name) {
   first <- utils::head(attr(y, "inputAttributes")$event$levels, 1)
   event <- among(first, "dead|death|died|deceased|event|failed|failure|relapsed?|recurrence")
   if (length(c(censored, event)) > 0) {
-    refuse(c(
+    abort(c(
       "The first level of the status in {.code {name}} must be the one that means censored.",
       x = if (length(censored) > 0) "{.val {censored}} would be a kind of event.",
       x = if (length(event) > 0) "{.val {event}} would be censoring.",
@@ -71,7 +71,7 @@ check_censoring_level <- function(y, causes, name) {
 
 mlp_outcome <- function(y, name) {
   if (inherits(y, "Surv")) {
-    refuse(c("The outcome {.code {name}} is a survival time.", i = "Use {.fn survnet}."))
+    abort(c("The outcome {.code {name}} is a survival time.", i = "Use {.fn survnet}."))
   }
   y <- response_column(y, name, NROW(y))
   if (is_text(y) || is.logical(y) && !is.matrix(y)) {
@@ -105,9 +105,9 @@ level_indicators <- function(y) class_indicators(y$values[, 1], seq_along(y$leve
 check_learnable <- function(y, name) {
   if (!is.null(y$status)) {
     if (max(y$status) == 0) {
-      refuse("The outcome {.code {name}} has no events, so there is nothing to learn from.")
+      abort("The outcome {.code {name}} has no events, so there is nothing to learn from.")
     }
   } else if (min(y$values) == max(y$values)) {
-    refuse("The outcome {.code {name}} has only one value, so there is nothing to learn from.")
+    abort("The outcome {.code {name}} has only one value, so there is nothing to learn from.")
   }
 }

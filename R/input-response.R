@@ -30,7 +30,7 @@ learn_response <- function(lhs, source) {
 read_response <- function(blueprint, newdata) {
   response <- blueprint$response
   if (is.null(response)) {
-    refuse("This model was fitted to {.arg x} and {.arg y}, so {.arg newdata} has no outcome.")
+    abort("This model was fitted to {.arg x} and {.arg y}, so {.arg newdata} has no outcome.")
   }
   table <- as_table(newdata, "newdata")
   # Only a call depends on its columns' types: a class may come as a number, a factor or text.
@@ -50,7 +50,7 @@ evaluate_response <- function(parts, columns, scope, label, n) {
     value <- withCallingHandlers(
       tryCatch(
         evaluate_call(part, columns, scope),
-        error = function(error) refuse_call(label, columns, error)
+        error = function(error) abort_call(label, columns, error)
       ),
       warning = function(warning) translate_surv_warning(warning, label)
     )
@@ -66,13 +66,13 @@ evaluate_response <- function(parts, columns, scope, label, n) {
 translate_surv_warning <- function(warning, label) {
   message <- conditionMessage(warning)
   if (grepl("^(Invalid status value|Status must be)", message)) {
-    refuse(c(
+    abort(c(
       "The status in {.code {label}} must be 0/1, 1/2 or logical.",
       i = "For competing risks, make it a factor whose first level means censored."
     ))
   }
   if (grepl("^(Stop time must be|Invalid interval)", message)) {
-    caution("Some rows of {.code {label}} do not end after they start, and count as missing.")
+    warn("Some rows of {.code {label}} do not end after they start, and count as missing.")
     invokeRestart("muffleWarning")
   }
 }
@@ -111,7 +111,7 @@ response_column <- function(value, label, n) {
 bind_responses <- function(values) {
   usable <- vapply(values, function(v) (is.numeric(v) || is.logical(v)) && !is.object(v), NA)
   if (!all(usable)) {
-    refuse(c(
+    abort(c(
       "With several outcomes, each must be numeric or logical.",
       x = "{.var {readable(names(values)[!usable])}} {?is/are} not."
     ))

@@ -7,7 +7,7 @@ evaluate_extras <- function(extras, columns) {
     if (rlang::quo_is_null(extras[[name]]) || rlang::quo_is_missing(extras[[name]])) next
     values[[name]] <- tryCatch(
       rlang::eval_tidy(extras[[name]], columns[!duplicated(names(columns))]),
-      error = function(error) refuse("Cannot compute {.arg {name}}.", parent = error)
+      error = function(error) abort("Cannot compute {.arg {name}}.", parent = error)
     )
   }
   values
@@ -30,7 +30,7 @@ subset_rows <- function(subset, n, row_names) {
   if (is.null(subset)) {
     return(NULL)
   }
-  if (NCOL(subset) != 1) refuse("{.arg subset} must be a vector, not a table.")
+  if (NCOL(subset) != 1) abort("{.arg subset} must be a vector, not a table.")
   if (is.logical(subset)) {
     check_length(subset, "subset", n)
     return(which(as.vector(subset)))
@@ -39,7 +39,7 @@ subset_rows <- function(subset, n, row_names) {
   valid <- is.numeric(subset) && rlang::is_integerish(subset, finite = TRUE) &&
     all(abs(subset) <= n) && (all(subset >= 0) || all(subset <= 0))
   if (!valid) {
-    refuse("{.arg subset} must be logical, or the names or numbers of some of the {n} rows.")
+    abort("{.arg subset} must be logical, or the names or numbers of some of the {n} rows.")
   }
   seq_len(n)[as.vector(subset)]
 }
@@ -47,7 +47,7 @@ subset_rows <- function(subset, n, row_names) {
 read_weights <- function(weights, n) {
   weights <- model_column(weights, "weights", n)
   if (!is.numeric(weights) && !is.logical(weights) || is.matrix(weights)) {
-    refuse("{.arg weights} must be a numeric vector, not {column_type(weights)}.")
+    abort("{.arg weights} must be a numeric vector, not {column_type(weights)}.")
   }
   as_numbers(weights)
 }
@@ -55,7 +55,7 @@ read_weights <- function(weights, n) {
 check_weights <- function(weights) {
   check_finite(weights, "weights")
   lowest <- min(weights, 0, na.rm = TRUE)
-  if (lowest < 0) refuse("{.arg weights} has a negative value, {.val {lowest}}.")
+  if (lowest < 0) abort("{.arg weights} has a negative value, {.val {lowest}}.")
 }
 
 # One of "omit", "exclude", "fail" and "pass".
@@ -69,7 +69,7 @@ missing_policy <- function(na_action, coding) {
       return(policy)
     }
   }
-  refuse("{.arg na.action} must be {.fn na.omit}, {.fn na.exclude}, {.fn na.fail} or
+  abort("{.arg na.action} must be {.fn na.omit}, {.fn na.exclude}, {.fn na.fail} or
           {.fn na.pass}.")
 }
 
@@ -78,7 +78,7 @@ missing_policy <- function(na_action, coding) {
 usable_rows <- function(required, weights, policy, row_names) {
   incomplete <- required[have_missing(required)]
   if (length(incomplete) > 0 && policy == "fail") {
-    refuse("{.var {readable(names(incomplete)[1])}} has missing values, which
+    abort("{.var {readable(names(incomplete)[1])}} has missing values, which
             {.fn na.fail} forbids.")
   }
   missing <- FALSE
@@ -88,7 +88,7 @@ usable_rows <- function(required, weights, policy, row_names) {
   if (!any(left_out)) {
     return(list())
   }
-  if (all(left_out)) refuse_no_rows(incomplete, any(weightless))
+  if (all(left_out)) abort_no_rows(incomplete, any(weightless))
   # Padding by naresid() lines up with the data only if it covers every row left out.
   omitted <- which(if (policy == "exclude") left_out else missing)
   list(
@@ -104,9 +104,9 @@ usable_rows <- function(required, weights, policy, row_names) {
   )
 }
 
-refuse_no_rows <- function(incomplete, weightless) {
+abort_no_rows <- function(incomplete, weightless) {
   counts <- vapply(incomplete, function(value) sum(missing_rows(value)), 0)
-  refuse(c(
+  abort(c(
     "No rows are left to fit.",
     x = if (length(counts) > 0) {
       "{.var {readable(names(which.max(counts)))}} is missing in {max(counts)} row{?s}."

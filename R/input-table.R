@@ -9,7 +9,7 @@ as_table <- function(data, arg) {
     return(list(columns = columns, n = nrow(data), row_names = rownames(data)))
   }
   if (!is.list(data) || is.object(data) && !is.data.frame(data)) {
-    refuse("{.arg {arg}} must be a data frame or a matrix, not {.cls {class(data)}}.")
+    abort("{.arg {arg}} must be a data frame or a matrix, not {.cls {class(data)}}.")
   }
   columns <- .subset(data, seq_along(data))
   names(columns) <- repair_names(names(columns), length(columns))
@@ -55,7 +55,7 @@ check_unambiguous <- function(table, used) {
   }
   for (name in intersect(names[duplicated(names)], used)) {
     if (length(unique(table$columns[names == name])) > 1) {
-      refuse(c(
+      abort(c(
         "Several different columns are named {.var {readable(name)}}.",
         i = "Rename them, for example with {.fn make.unique}."
       ))
@@ -63,12 +63,12 @@ check_unambiguous <- function(table, used) {
   }
 }
 
-refuse_absent <- function(absent, columns, arg) {
+abort_absent <- function(absent, columns, arg) {
   shown <- readable(utils::head(absent, 5))
   present <- readable(names(columns))
   distance <- utils::adist(shown[1], present, ignore.case = TRUE)
   nearest <- present[distance <= min(distance, 2, nchar(shown[1]) %/% 2)]
-  refuse(c(
+  abort(c(
     "{.arg {arg}} has no column {.var {shown}}.",
     x = if (length(absent) > 5) "In all, {length(absent)} columns are absent.",
     i = if (length(nearest) > 0) "Did you mean {.var {nearest[1]}}?",

@@ -84,12 +84,12 @@ note_keys <- function(found, keys) {
 
 expand_part <- function(expr, found) {
   if (is.name(expr)) {
-    if (is.null(found$dot)) refuse("A formula with {.code .} needs {.arg data}.", "formula")
+    if (is.null(found$dot)) abort("A formula with {.code .} needs {.arg data}.", "formula")
     return(note_keys(found, found$dot))
   }
   if (!is.call(expr)) {
     if (!(is.numeric(expr) || is.logical(expr)) || !isTRUE(expr %in% 0:1)) {
-      refuse("The formula's term {.code {brief(expr)}} is not a variable.", "formula")
+      abort("The formula's term {.code {brief(expr)}} is not a variable.", "formula")
     }
     found$intercept <- (expr == 1) == found$adding
     return(list())
@@ -121,7 +121,7 @@ expand_product <- function(operator, left, right) {
 
 expand_power <- function(terms, power) {
   if (!rlang::is_scalar_integerish(power, finite = TRUE) || power < 1) {
-    refuse("The power {.code {brief(power)}} in the formula must be a whole number.", "formula")
+    abort("The power {.code {brief(power)}} in the formula must be a whole number.", "formula")
   }
   result <- terms
   for (i in seq_len(max(0, min(power, length(terms)) - 1))) result <- cross_terms(terms, result)
@@ -131,7 +131,7 @@ expand_power <- function(terms, power) {
 cross_terms <- function(left, right) {
   products <- as.double(length(left)) * length(right)
   if (products > max_term_products) {
-    refuse(c(
+    abort(c(
       "The formula multiplies out to {products} terms; the limit is {max_term_products}.",
       i = "A network with hidden layers finds interactions by itself."
     ), "limit")
@@ -192,7 +192,7 @@ check_supported <- function(expr, top = TRUE) {
     offset = if (!top) "{.fn offset} must be a term of its own."
   )
   if (!is.null(advice)) {
-    refuse(c("The term {.code {brief(expr)}} is not supported.", i = advice), "formula")
+    abort(c("The term {.code {brief(expr)}} is not supported.", i = advice), "formula")
   }
   for (argument in Filter(is.call, as.list(expr)[-1])) check_supported(argument, top = FALSE)
 }

@@ -3,7 +3,7 @@
 read_xy <- function(x, y, extras, na_action, coding, outcome) {
   within_memory(what = "the data", {
     x <- as_predictors(x, "x")
-    if (nrow(x) == 0) refuse("{.arg x} has no rows.")
+    if (nrow(x) == 0) abort("{.arg x} has no rows.")
     y <- response_column(y, "y", nrow(x))
     source <- predictor_source(x, y, extras)
     given <- evaluate_extras(extras, source$columns)
@@ -59,7 +59,7 @@ as_predictors <- function(x, arg) {
     return(x)
   }
   if (is.null(x) || !is.atomic(x) || length(dim(x)) > 1) {
-    refuse("{.arg {arg}} must be a data frame, a matrix or a vector, not {.cls {class(x)}}.")
+    abort("{.arg {arg}} must be a data frame, a matrix or a vector, not {.cls {class(x)}}.")
   }
   if (is.numeric(x) && !is.object(x)) matrix(x) else list2DF(list(V1 = x))
 }
@@ -75,7 +75,7 @@ special_columns <- function(given, taken, predictors, n) {
   names <- utils::tail(make.unique(c(predictors, names)), length(roles))
   columns <- stats::setNames(given[roles], names)
   values <- model_columns(columns, n)
-  if (is.matrix(values[[1]])) refuse("{.arg {roles[1]}} must be a vector, not a matrix.")
+  if (is.matrix(values[[1]])) abort("{.arg {roles[1]}} must be a vector, not a matrix.")
   if (roles[1] == "strata") values[[1]] <- as_categories(values[[1]])
   list(roles = roles, columns = columns, values = values)
 }

@@ -38,14 +38,14 @@ generics::augment
 tidy.net_fit <- function(x, exponentiate = FALSE, ...) {
   estimates <- stats::coef(x)
   if (isTRUE(list(...)[["conf.int"]])) {
-    refuse(c(
+    abort(c(
       "A fit has no standard errors, so {.arg conf.int} cannot be given.",
       i = "{.fn net_effects} with {.arg resamples} gives bootstrap intervals."
     ), "argument")
   }
   if (true_or_false(exponentiate, "exponentiate")) {
     if (is.list(estimates)) {
-      refuse(c(
+      abort(c(
         "{.arg exponentiate} is for linear fits: a network's weights are no log ratios.",
         i = "{.fn net_effects} gives its hazard ratios."
       ), "argument")
@@ -94,11 +94,11 @@ glance.net_fit <- function(x, ...) {
 #' @rdname tidy.net_fit
 #' @export
 augment.net_fit <- function(x, data = NULL, newdata = data, ...) {
-  if (is.null(newdata)) refuse("A fit does not keep its rows, so give {.arg data}.", "argument")
+  if (is.null(newdata)) abort("A fit does not keep its rows, so give {.arg data}.", "argument")
   predicted <- stats::predict(x, newdata, ...)
   result <- as_tidy(as.data.frame(newdata))
   if (NROW(predicted) != nrow(result)) {
-    refuse("{.fn augment} predicts for each row, so it cannot take {.arg id}.", "argument")
+    abort("{.fn augment} predicts for each row, so it cannot take {.arg id}.", "argument")
   }
   if (is.matrix(predicted)) {
     result[paste0(".fitted_", colnames(predicted))] <- as.data.frame(unname(predicted))

@@ -34,7 +34,7 @@ predictRisk.survnet <- function(object, newdata, times, cause = NULL, ...) {
 #' @exportS3Method riskRegression::predictRisk
 predictRisk.mlp_fit <- function(object, newdata, ...) {
   if (object$y$kind != "binary") {
-    refuse("{.fn predictRisk} needs a fit to two classes, not a {object$y$kind} fit.")
+    abort("{.fn predictRisk} needs a fit to two classes, not a {object$y$kind} fit.")
   }
   stats::predict(object, newdata, type = "response")
 }

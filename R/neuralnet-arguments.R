@@ -3,7 +3,7 @@
 built_in <- function(choices) {
   function(value, arg) {
     if (is.function(value)) {
-      refuse(c(
+      abort(c(
         "{.arg {arg}} cannot be an R function, since training runs in compiled code.",
         i = "The built-in names are {.val {choices}}."
       ), "argument")
@@ -64,7 +64,7 @@ from_neuralnet <- function(named) {
   )
   for (name in intersect(names(renamed), names(theirs))) {
     if (name != "lifesign" && renamed[[name]] %in% names(options)) {
-      refuse("Give {.arg {name}} or {.arg {renamed[[name]]}}, not both.", "argument")
+      abort("Give {.arg {name}} or {.arg {renamed[[name]]}}, not both.", "argument")
     }
     options[[renamed[[name]]]] <- switch(name,
       stepmax = theirs$stepmax - 1, # neuralnet counts the start as a step.
@@ -106,7 +106,7 @@ choose_loss <- function(y, named, activation) {
   output <- if (loss == "sse" && squashed) activation else "identity"
   bounds <- switch(if (loss == "ce") "logistic" else output, logistic = 0:1, tanh = c(-1, 1))
   if (any(min(values) < bounds[1], max(values) > bounds[2])) {
-    refuse(c(
+    abort(c(
       "The response runs from {min(values)} to {max(values)}, but the outputs can only run from
        {bounds[1]} to {bounds[2]}.",
       i = "Use {.code linear.output = TRUE} and {.code err.fct = \"sse\"}."
@@ -122,7 +122,7 @@ with_start_weights <- function(control, named, data, outputs) {
     return(control)
   }
   if (any(control$recipe != "plain", !data$blueprint$intercept, have_missing(data$x))) {
-    refuse("neuralnet's algorithms and starting weights need {.code recipe = \"plain\"}, an
+    abort("neuralnet's algorithms and starting weights need {.code recipe = \"plain\"}, an
             intercept, and predictors without missing values.", "argument")
   }
   widths <- c(length(data$blueprint$columns), control$hidden[control$hidden > 0], outputs)
@@ -140,7 +140,7 @@ with_start_weights <- function(control, named, data, outputs) {
   constant <- named[["constant.weights"]]
   if (!is.null(constant)) {
     if (length(constant) > length(excluded)) {
-      refuse("{.arg constant.weights} has more values than {.arg exclude} has weights.", "argument")
+      abort("{.arg constant.weights} has more values than {.arg exclude} has weights.", "argument")
     }
     start[place[excluded[seq_along(constant)]], ] <- constant
   }
@@ -156,7 +156,7 @@ excluded_weights <- function(exclude, rows, units) {
   sizes <- rows * units
   if (is.matrix(exclude)) {
     if (ncol(exclude) != 3) {
-      refuse("A matrix for {.arg exclude} needs three columns: layer, input and unit.", "argument")
+      abort("A matrix for {.arg exclude} needs three columns: layer, input and unit.", "argument")
     }
     layer <- exclude[, 1]
     inside <- exclude[, 2] <= rows[layer] & exclude[, 3] <= units[layer]
@@ -165,7 +165,7 @@ excluded_weights <- function(exclude, rows, units) {
   }
   total <- sum(sizes)
   if (anyNA(exclude) || any(exclude > total) || length(unique(exclude)) >= total) {
-    refuse("{.arg exclude} must name some, not all, of the network's {total} weights.", "argument")
+    abort("{.arg exclude} must name some, not all, of the network's {total} weights.", "argument")
   }
   unique(as.vector(exclude))
 }
@@ -178,11 +178,11 @@ free_start_weights <- function(given, free, shape) {
   }
   if (anyNA(given) && length(given) == prod(shape)) given <- matrix(given, shape[1])[free, ]
   if (length(given) < needed || anyNA(given)) {
-    refuse("{.arg startweights} must hold {needed} numbers, {length(free)} for each {.arg rep},
+    abort("{.arg startweights} must hold {needed} numbers, {length(free)} for each {.arg rep},
             not {sum(!is.na(given))}.", "argument")
   }
   if (length(given) > needed) {
-    caution("Only the first {needed} of the {length(given)} {.arg startweights} are used.")
+    warn("Only the first {needed} of the {length(given)} {.arg startweights} are used.")
   }
   given[seq_len(needed)]
 }

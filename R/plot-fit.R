@@ -32,7 +32,7 @@ plot.net_fit <- function(x, type = NULL, newdata = NULL, times = NULL, cause = N
   }
   curves <- if (inherits(x, "survnet")) c("survival", "cif", "cumhaz")
   if (!is.null(newdata) && is.null(curves)) {
-    refuse("{.arg newdata} is for survival curves. For classes, see {.fn plot_decision_boundary}.")
+    abort("{.arg newdata} is for survival curves. For classes, see {.fn plot_decision_boundary}.")
   }
   type <- type %||% if (is.null(newdata)) "network" else curves[1 + !is.null(x$y$causes)]
   switch(one_of(type, c("network", "history", curves), "type"),
@@ -61,7 +61,7 @@ in_order <- function(values) factor(values, unique(values))
 
 plot_history <- function(fit) {
   history <- fit$history
-  if (NROW(history) == 0) refuse("This fit took no training steps, so it has no history.")
+  if (NROW(history) == 0) abort("This fit took no training steps, so it has no history.")
   losses <- stack_frames(lapply(history[c("training", "validation")], function(loss) {
     data.frame(epoch = history$epoch, loss = loss)[!is.na(loss), ]
   }), "rows")

@@ -9,7 +9,7 @@ plot_network <- function(fit, member, max_units) {
   member <- whole_number(member, "member", most = members)
   layers <- net_layers(fit, member)
   weights <- lapply(layers, function(layer) layer[-1, , drop = FALSE])
-  if (nrow(weights[[1]]) == 0) refuse("This fit has no predictors, so there is no network to draw.")
+  if (nrow(weights[[1]]) == 0) abort("This fit has no predictors, so there is no network to draw.")
   sizes <- c(nrow(weights[[1]]), vapply(weights, ncol, integer(1)))
   last <- length(sizes)
   drawn <- strongest_units(weights, max_units)

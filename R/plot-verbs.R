@@ -10,7 +10,7 @@ plot.net_score <- function(x, type = "metrics", ...) {
     return(plot_metrics(x, ideal = 1, c("oe_ratio", "slope")) + ggplot2::labs(x = "Estimate"))
   }
   curves <- attr(x, type)
-  if (is.null(curves)) refuse("These scores have no {type} curve. See {.help net_score}.")
+  if (is.null(curves)) abort("These scores have no {type} curve. See {.help net_score}.")
   curves$panel <- panel_labels(curves)
   plot <- if (type == "calibration") plot_calibration(curves) else plot_decision(curves)
   plot + ggplot2::facet_wrap("panel") + ggplot2::labs(colour = NULL)

@@ -17,12 +17,12 @@
 #' predict(fit, data.frame(wt = c(2, 4)), type = "class")
 #' @export
 predict.mlp_fit <- function(object, newdata = NULL, type = "response", ..., offset = NULL) {
-  if (...length() > 0) refuse_unknown(...names(), names(formals()))
+  if (...length() > 0) abort_unknown(...names(), names(formals()))
   type <- one_of(type, c("response", "prob", "class"), "type")
   request <- prediction_rows(object, newdata, offset = offset)
   y <- object$y
   if (type != "response" && y$kind == "regression") {
-    refuse("{.code type = \"{type}\"} is for classes, and {.var {y$names}} {?is/are} numeric.",
+    abort("{.code type = \"{type}\"} is for classes, and {.var {y$names}} {?is/are} numeric.",
            "argument")
   }
   request[c("type", "columns")] <- list("score", length(object$model$centre))

@@ -3,14 +3,14 @@
 # Puts the request's rows in order by subject and time, and says where each subject begins.
 follow_paths <- function(request, fit, newdata, id) {
   if (is.null(newdata) || fit$y$type != "counting" || is.null(fit$blueprint$formula)) {
-    refuse("{.arg id} needs {.arg newdata}, and a fit whose formula has
+    abort("{.arg id} needs {.arg newdata}, and a fit whose formula has
             {.code Surv(start, stop, status)}.", "argument")
   }
   columns <- as_table(newdata, "newdata")$columns
   id <- as.character(model_column(column_argument(id, columns, "id"), "id", request$rows))
   span <- row_spans(fit$blueprint, newdata, columns)
   if (length(id) != request$rows || anyNA(id) || !isTRUE(all(span$start < span$stop))) {
-    refuse("Each row of a path needs an {.arg id}, a start, and a later stop.")
+    abort("Each row of a path needs an {.arg id}, a start, and a later stop.")
   }
   subjects <- unique(id)
   subject <- match(id, subjects)
@@ -37,7 +37,7 @@ row_spans <- function(blueprint, newdata, columns) {
   ends <- as.list(match.call(survival::Surv, outcome))[c("time", "time2")]
   stats::setNames(nm = c("start", "stop"), object = lapply(ends, function(end) {
     absent <- setdiff(intersect(all.vars(end), blueprint$response$variables), names(columns))
-    if (length(absent) > 0) refuse_absent(absent, columns, "newdata")
+    if (length(absent) > 0) abort_absent(absent, columns, "newdata")
     value <- try_call(end, columns, scope)
     if (inherits(value, "difftime")) value <- as.double(value)
     numbers_where(value, brief(end), "a time of 0 or more in each row", is_time, NROW(columns[[1]]))
@@ -49,7 +49,7 @@ check_joined <- function(id, start, stop) {
   apart <- id[later] == id[later - 1] & abs(start[later] - stop[later - 1]) > 1e-8 * start[later]
   row <- later[apart][1]
   if (!is.na(row)) {
-    refuse("The rows of subject {.val {id[row]}} do not join: one stops at {.val {stop[row - 1]}}
+    abort("The rows of subject {.val {id[row]}} do not join: one stops at {.val {stop[row - 1]}}
             and the next starts at {.val {start[row]}}.")
   }
 }

@@ -50,7 +50,7 @@
 #' @export
 predict.survnet <- function(object, newdata = NULL, type = "lp", times = NULL, cause = NULL,
                             given = NULL, p = 0.5, id = NULL, ..., strata = NULL, offset = NULL) {
-  if (...length() > 0) refuse_unknown(...names(), names(formals()))
+  if (...length() > 0) abort_unknown(...names(), names(formals()))
   type <- one_of(type, c("lp", "risk", "survival", "cumhaz", "cif", "rmst", "quantile"), "type")
   request <- prediction_rows(object, newdata, strata, offset)
   request$cause <- cause_number(object$y$causes, cause) - 1
@@ -77,7 +77,7 @@ check_type_takes <- function(type, named) {
                   c("times", "given", "id"))
   unused <- setdiff(names(which(named)), takes)[1]
   if (!is.na(unused)) {
-    refuse(c(
+    abort(c(
       "{.arg {unused}} has no meaning for {.code type = \"{type}\"}.",
       i = "It needs a {.arg type} such as {.val {if (unused == 'p') 'quantile' else 'survival'}}."
     ), "argument")
@@ -87,7 +87,7 @@ check_type_takes <- function(type, named) {
 predict_score <- function(fit, request, type) {
   score <- engine_predict(fit$model, c(request, list(type = "score", columns = 1)))
   shift <- fit$score_shift[request$cause + 1]
-  if (!isTRUE(is.finite(shift))) refuse("The fit is damaged: check its `score_shift`.", "damaged")
+  if (!isTRUE(is.finite(shift))) abort("The fit is damaged: check its `score_shift`.", "damaged")
   score <- as.vector(score) + shift
   score[request$unknown] <- NA
   if (type == "risk") exp(pmin(score, log(.Machine$double.xmax))) else score
@@ -116,7 +116,7 @@ prediction_times <- function(fit, times) {
   }
   times <- numbers_where(times, "times", "finite numbers of 0 or more", is_time, size = NULL)
   if (!head_fits(fit$head, "beyond") && isTRUE(max(times) > fit$last_time)) {
-    caution(c(
+    warn(c(
       "Time {.val {max(times)}} is past the last follow-up, {.val {fit$last_time}}.",
       i = "The curves stay flat from there."
     ), "extrapolation")

@@ -1,14 +1,14 @@
 # A coxph fit in the form of as_scorable().
 
 scorable_coxph <- function(fit) {
-  if (is.null(fit$y)) refuse("Refit the {.fn coxph} model with {.code y = TRUE}.")
+  if (is.null(fit$y)) abort("Refit the {.fn coxph} model with {.code y = TRUE}.")
   specials <- attr(stats::terms(fit), "specials")
   if (!is.null(specials$tt) || !is.null(fit$frail)) {
-    refuse("A {.fn coxph} fit with {.fn tt} or {.fn frailty} cannot predict new rows.")
+    abort("A {.fn coxph} fit with {.fn tt} or {.fn frailty} cannot predict new rows.")
   }
   competing <- inherits(fit, "coxphms")
   if (competing && (!is.null(specials$strata) || attr(fit$y, "type") != "mright")) {
-    refuse("A competing-risks {.fn coxph} fit can be scored only without strata or start times.")
+    abort("A competing-risks {.fn coxph} fit can be scored only without strata or start times.")
   }
   scores <- function(data, cause = NULL) coxph_scores(fit, coxph_frame(fit, data), cause)
   # Built at the first use, and only once.
@@ -32,13 +32,13 @@ scorable_coxph <- function(fit) {
 check_status_coding <- function(status, trained) {
   all_ones <- is.numeric(status) && all(status == 1, na.rm = TRUE)
   if (all_ones && any(trained[, ncol(trained)] == 0)) {
-    refuse(c(
+    abort(c(
       "Every status in these rows is 1: an event in 0/1 coding, but censored in 1/2 coding.",
       i = "Fit the {.fn coxph} model with a logical status, such as {.code status == 2}."
     ))
   }
   if (isTRUE(levels(status)[1] %in% attr(trained, "states"))) {
-    refuse(c(
+    abort(c(
       "The first level of the status, {.val {levels(status)[1]}}, is a cause in the fit, but would
        be read as censored.",
       i = "Give the status all of its levels."
@@ -78,7 +78,7 @@ coxph_baseline <- function(fit) {
     data.frame(lp = fit$linear.predictors + sum(stats::coef(fit) * fit$means, na.rm = TRUE))
   } else {
     coxph_scores(fit, tryCatch(stats::model.frame(fit), error = function(error) {
-      refuse("Refit the {.fn coxph} model with {.code model = TRUE}.", parent = error)
+      abort("Refit the {.fn coxph} model with {.code model = TRUE}.", parent = error)
     }))
   }
   formula <- if (is.null(scores$stratum)) y ~ offset(lp) else y ~ offset(lp) + strata(stratum)

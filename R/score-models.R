@@ -16,7 +16,7 @@ as_scorable <- function(fit) {
   } else if (inherits(fit, "lm")) {
     scorable_glm(fit)
   } else {
-    refuse(
+    abort(
       "{.arg fit} must come from {.fn survnet}, {.fn mlp_fit}, {.fn coxph}, {.fn glm} or {.fn lm},
        not be {.cls {class(fit)}}."
     )
@@ -52,7 +52,7 @@ scorable_glm <- function(fit) {
   binary <- stats::family(fit)$family %in% c("binomial", "quasibinomial")
   trained <- stats::model.response(stats::model.frame(fit))
   if (binary && (is.matrix(trained) || nlevels(trained) > 2)) {
-    refuse("A binomial {.fn glm} can be scored only when its response has two classes.")
+    abort("A binomial {.fn glm} can be scored only when its response has two classes.")
   }
   c(formula_parts(fit), list(
     kind = if (binary) "binary" else "regression",
@@ -102,7 +102,7 @@ formula_parts <- function(fit) {
   )
 }
 
-# Leaves out settings, such as the `k` of ns(age, k).
+# Leaves out spec, such as the `k` of ns(age, k).
 row_variables <- function(expression, terms) {
   Filter(function(name) {
     value <- get0(name, environment(terms))
@@ -113,7 +113,7 @@ row_variables <- function(expression, terms) {
 # predict.coxph() and predict.lm() would take an absent column from the workspace.
 check_own_columns <- function(expression, terms, data) {
   absent <- setdiff(row_variables(expression, terms), colnames(data))
-  if (length(absent) > 0) refuse_absent(absent, stats::setNames(nm = colnames(data)), "newdata")
+  if (length(absent) > 0) abort_absent(absent, stats::setNames(nm = colnames(data)), "newdata")
 }
 
 # Runs another package's code on the predictors, and makes its errors ours.
@@ -121,6 +121,6 @@ foreign_call <- function(fit, data, code) {
   terms <- stats::terms(fit)
   check_own_columns(terms[[3]], terms, data)
   tryCatch(code, error = function(error) {
-    refuse("The {.cls {class(fit)[1]}} fit cannot predict these rows.", parent = error)
+    abort("The {.cls {class(fit)[1]}} fit cannot predict these rows.", parent = error)
   })
 }

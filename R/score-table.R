@@ -1,4 +1,4 @@
-# From forecasts to a table of estimates with intervals.
+# From predictions to a table of estimates with intervals.
 
 # Each metric's range, and 1 where higher is better, -1 where lower is, 0 where 1 is the ideal.
 metric_facts <- rbind(
@@ -16,36 +16,36 @@ metric_facts <- rbind(
 )
 
 # One table with a `model` column, and the curves asked for as attributes.
-score_forecasts <- function(forecasts, observed, setting) {
-  rows <- scorable_rows(forecasts, observed)
+score_predictions <- function(by_model, observed, scoring) {
+  rows <- scorable_rows(by_model, observed)
   left_out <- length(observed$weights) - length(rows)
-  observed <- with_censoring(narrow_to(observed, rows), setting)
-  forecasts <- lapply(forecasts, narrow_to, rows)
-  beyond <- setting$times[setting$times > observed$censoring$reach]
+  observed <- with_censoring(narrow_to(observed, rows), scoring)
+  by_model <- lapply(by_model, narrow_to, rows)
+  beyond <- scoring$times[scoring$times > observed$censoring$reach]
   if (length(beyond) > 0) {
-    caution(
+    warn(
       "Follow-up in the scored rows ends before {.val {beyond}}, so there are no scores there.",
       "follow_up"
     )
   }
-  by_model <- function(make) stack_frames(lapply(forecasts, make), "model")
-  table <- by_model(function(forecast) {
-    stack_frames(lapply(setdiff(setting$metrics, curve_names), function(metric) {
-      metric_rows(metric, forecast, observed, setting)
+  stacked <- function(make) stack_frames(lapply(by_model, make), "model")
+  table <- stacked(function(predicted) {
+    stack_frames(lapply(setdiff(scoring$metrics, curve_names), function(metric) {
+      metric_rows(metric, predicted, observed, scoring)
     }))
   })
-  table <- table %||% refuse("{.arg metrics} must name at least one metric beside the curves.")
-  for (curve in intersect(curve_names, setting$metrics)) {
-    attr(table, curve) <- by_model(function(one) score_curve(curve, one, observed, setting))
+  table <- table %||% abort("{.arg metrics} must name at least one metric beside the curves.")
+  for (curve in intersect(curve_names, scoring$metrics)) {
+    attr(table, curve) <- stacked(function(one) score_curve(curve, one, observed, scoring))
   }
   structure(table, n = length(rows), left_out = left_out)
 }
 
-metric_rows <- function(metric, forecast, observed, setting) {
-  measures <- metric_functions(setting$kind)[[metric]](forecast, observed, setting)
+metric_rows <- function(metric, predicted, observed, scoring) {
+  measures <- metric_functions(scoring$kind)[[metric]](predicted, observed, scoring)
   values <- vapply(measures, function(measure) {
     limits <- measure_limits(
-      measure, observed$id, setting$level, metric_facts[metric, 1:2], metric == "oe_ratio"
+      measure, observed$id, scoring$level, metric_facts[metric, 1:2], metric == "oe_ratio"
     )
     c(time = measure$time %||% NA, estimate = measure$estimate, limits)
   }, numeric(4))
@@ -67,11 +67,11 @@ measure_limits <- function(measure, id, level, bounds = c(-Inf, Inf), logged = F
 }
 
 # Tuning and importance compare one number: a metric with a better direction, averaged over times.
-ranking_setting <- function(models, observed, metric, preferred, ...) {
+ranking_request <- function(models, observed, metric, preferred, ...) {
   available <- available_metrics(models[[1]]$kind, observed, FALSE)
   ranking <- intersect(rownames(metric_facts)[metric_facts[, "better"] != 0], available)
   metric <- one_of(metric %||% intersect(preferred, ranking)[1], ranking, "metric")
-  score_setting(models, observed, metric, ...)
+  score_request(models, observed, metric, ...)
 }
 
 # Binds frames by row; with `key`, their names become a first column of that name.

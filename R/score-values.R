@@ -1,4 +1,4 @@
-# Measures for classes and means. `forecast$means` and `observed$values` have a column for each
+# Measures for classes and means. `predicted$means` and `observed$values` have a column for each
 # response or class, and a metric is the mean over those columns.
 
 class_metrics <- function(kind) {
@@ -17,12 +17,12 @@ class_metrics <- function(kind) {
     slope = over_columns(function(risk, case, weights) slope_measure(risk, case, weights, "logit"))
   )
   if (kind == "multiclass") {
-    metrics$log_loss <- function(forecast, observed, setting) {
-      given_to_truth <- rowSums(forecast$means * observed$values)
+    metrics$log_loss <- function(predicted, observed, scoring) {
+      given_to_truth <- rowSums(predicted$means * observed$values)
       list(weighted_measure(log_penalty(given_to_truth), observed$weights))
     }
-    metrics$accuracy <- function(forecast, observed, setting) {
-      right <- max.col(forecast$means, "first") == max.col(observed$values, "first")
+    metrics$accuracy <- function(predicted, observed, scoring) {
+      right <- max.col(predicted$means, "first") == max.col(observed$values, "first")
       list(weighted_measure(right, observed$weights))
     }
   }
@@ -47,9 +47,9 @@ mean_metrics <- function() {
 }
 
 over_columns <- function(measure) {
-  function(forecast, observed, setting) {
+  function(predicted, observed, scoring) {
     list(mean_measure(lapply(seq_len(ncol(observed$values)), function(column) {
-      measure(forecast$means[, column], observed$values[, column], observed$weights)
+      measure(predicted$means[, column], observed$values[, column], observed$weights)
     })))
   }
 }

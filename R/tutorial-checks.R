@@ -5,7 +5,7 @@ finite_values <- function(value, arg, size = NULL) {
 }
 
 finite_matrix <- function(value, arg) {
-  if (!is.matrix(value)) refuse_value(arg, "a numeric matrix", value)
+  if (!is.matrix(value)) abort_value(arg, "a numeric matrix", value)
   matrix(finite_values(value, arg), nrow(value))
 }
 
@@ -21,7 +21,7 @@ event_labels <- function(delta, time) {
 
 event_count <- function(labels) {
   events <- sum(labels$status)
-  if (events == 0) refuse("{.arg delta} has no events, so there is no loss per event.")
+  if (events == 0) abort("{.arg delta} has no events, so there is no loss per event.")
   events
 }
 
@@ -38,7 +38,7 @@ feature_matrix <- function(X, features = NULL, observations = NULL) {
   X <- finite_matrix(X, "X")
   expected <- c(features %||% nrow(X), observations %||% ncol(X))
   if (any(dim(X) != expected)) {
-    refuse(c(
+    abort(c(
       "{.arg X} must be {expected[1]} x {expected[2]}, not {nrow(X)} x {ncol(X)}.",
       i = "Its rows are features and its columns observations. Does it need {.fn t}?"
     ), "argument")
@@ -55,16 +55,16 @@ check_leaky <- function(leaky) {
 read_layers <- function(weights, arg, prefix = "") {
   depth <- sum(grepl(paste0("^", prefix, "W[0-9]+$"), names(weights)))
   if (!is.list(weights) || depth == 0) {
-    refuse_value(arg, paste0("a list of ", prefix, "W1, ", prefix, "b1 and so on"), weights)
+    abort_value(arg, paste0("a list of ", prefix, "W1, ", prefix, "b1 and so on"), weights)
   }
   layers <- lapply(seq_len(depth), function(layer) {
     name <- paste0(prefix, c("W", "b"), layer)
-    slopes <- finite_matrix(weights[[name[1]]], paste0(arg, "$", name[1]))
-    cbind(finite_values(weights[[name[2]]], paste0(arg, "$", name[2]), nrow(slopes)), slopes)
+    kernel <- finite_matrix(weights[[name[1]]], paste0(arg, "$", name[1]))
+    cbind(finite_values(weights[[name[2]]], paste0(arg, "$", name[2]), nrow(kernel)), kernel)
   })
   misfit <- which(layer_units(layers)[-depth] != layer_inputs(layers)[-1])
   if (length(misfit) > 0) {
-    refuse("In {.arg {arg}}, {prefix}W{misfit[1] + 1} needs a column for each row of
+    abort("In {.arg {arg}}, {prefix}W{misfit[1] + 1} needs a column for each row of
             {prefix}W{misfit[1]}.", "argument")
   }
   layers
@@ -88,7 +88,7 @@ numbered <- function(parts, names, layers = seq_along(parts)) {
 
 check_one_output <- function(units, arg) {
   if (units != 1) {
-    refuse("{.arg {arg}} must end in one output unit, the log relative hazard, not {units}.",
+    abort("{.arg {arg}} must end in one output unit, the log relative hazard, not {units}.",
            "argument")
   }
 }

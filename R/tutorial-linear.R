@@ -90,7 +90,7 @@ sgdcoxbatch <- function(w, X, delta, time, alpha, bsize, niter) {
       model$w <- model$w - alpha * batch_gradient(model, batch)
     }
   }
-  refuse_overflow(model$w)
+  abort_overflow(model$w)
 }
 
 # The summed loss, and its gradient in the scores.
@@ -103,18 +103,18 @@ linear_cox <- function(w, X, delta, time) {
 }
 
 linear_scores <- function(model) {
-  refuse_overflow(engine_layer(cbind(0, model$w), model$X, leak = 1)$sums)
+  abort_overflow(engine_layer(cbind(0, model$w), model$X, leak = 1)$sums)
 }
 
 batch_gradient <- function(model, batch) {
-  errors <- breslow_loss(linear_scores(model), model$labels)$gradient[batch] / length(batch)
-  step <- engine_layer(cbind(0, model$w), model$X[, batch, drop = FALSE], leak = 1, errors)
-  matrix(refuse_overflow(step$gradient[-1]), 1)
+  grad_output <- breslow_loss(linear_scores(model), model$labels)$gradient[batch] / length(batch)
+  step <- engine_layer(cbind(0, model$w), model$X[, batch, drop = FALSE], leak = 1, grad_output)
+  matrix(abort_overflow(step$gradient[-1]), 1)
 }
 
-refuse_overflow <- function(values) {
+abort_overflow <- function(values) {
   if (!all(is.finite(values))) {
-    refuse("The numbers overflowed: the weights, {.arg alpha} or {.arg X} are too large.")
+    abort("The numbers overflowed: the weights, {.arg alpha} or {.arg X} are too large.")
   }
   values
 }

@@ -68,7 +68,7 @@ slope_for <- function(weights, leaky) {
   leaky <- check_leaky(leaky)
   trained <- attr(weights, "leaky", exact = TRUE)
   if (!is.null(trained) && !identical(leaky, trained)) {
-    caution("These weights were trained with {.code leaky = {trained}}, so {leaky} gives a different
+    warn("These weights were trained with {.code leaky = {trained}}, so {leaky} gives a different
              network.", "leaky")
   }
   leaky
@@ -80,7 +80,7 @@ run_forwards <- function(layers, X, leaky) {
   parts <- vector("list", length(layers))
   for (at in seq_along(layers)) {
     step <- engine_layer(layers[[at]], values, if (at < length(layers)) leaky else 1)
-    values <- matrix(refuse_overflow(step$values), ncol = ncol(values))
+    values <- matrix(abort_overflow(step$values), ncol = ncol(values))
     parts[[at]] <- list(matrix(step$sums, ncol = ncol(values)), values)
   }
   numbered(parts, c("Z", "A"))
@@ -97,10 +97,10 @@ fproploss <- function(cache, delta, time) {
 
 cached <- function(cache, letter, layer, units, observations) {
   name <- paste0(letter, layer)
-  if (!is.list(cache)) refuse_value("cache", "a list from forwardprop()", cache)
+  if (!is.list(cache)) abort_value("cache", "a list from forwardprop()", cache)
   value <- finite_matrix(cache[[name]], paste0("cache$", name))
   if (any(dim(value) != c(units, observations))) {
-    refuse("{.code cache${name}} must be {units} x {observations}, units by observations, not
+    abort("{.code cache${name}} must be {units} x {observations}, units by observations, not
             {nrow(value)} x {ncol(value)}.", "argument")
   }
   value
@@ -127,18 +127,18 @@ backprop <- function(weights, cache, X, delta, time, leaky = 0.01) {
   X <- feature_matrix(X, layer_inputs(layers)[1], length(time))
   stored <- function(letter, at) cached(cache, letter, at, units[at], length(time))
 
-  errors <- breslow_loss(stored("A", depth), labels)$gradient
+  grad_output <- breslow_loss(stored("A", depth), labels)$gradient
   parts <- vector("list", depth)
   for (at in depth:1) {
     step <- engine_layer(
-      layers[[at]], if (at > 1) stored("A", at - 1) else X, leaky, errors,
+      layers[[at]], if (at > 1) stored("A", at - 1) else X, leaky, grad_output,
       sums_below = if (at > 1) stored("Z", at - 1)
     )
-    gradient <- matrix(refuse_overflow(step$gradient), units[at]) / event_count(labels)
+    gradient <- matrix(abort_overflow(step$gradient), units[at]) / event_count(labels)
     # Adding to every score leaves the loss as it is: anything else here is rounding.
     if (at == depth) gradient[, 1] <- 0
-    parts[[at]] <- c(list(matrix(errors, units[at])), weight_list(list(gradient)))
-    errors <- step$errors_below
+    parts[[at]] <- c(list(matrix(grad_output, units[at])), weight_list(list(gradient)))
+    grad_output <- step$grad_input
   }
   numbered(rev(parts), c("dZ", "dW", "db"), depth:1)
 }
@@ -151,8 +151,8 @@ updateweights <- function(weights, dcache, alpha) {
   gradients <- read_layers(dcache, "dcache", prefix = "d")
   alpha <- size_number(alpha, "alpha")
   if (!identical(lapply(layers, dim), lapply(gradients, dim))) {
-    refuse("{.arg dcache} is from a network of another shape than {.arg weights}.", "argument")
+    abort("{.arg dcache} is from a network of another shape than {.arg weights}.", "argument")
   }
-  stepped <- Map(function(layer, slope) refuse_overflow(layer - alpha * slope), layers, gradients)
+  stepped <- Map(function(layer, slope) abort_overflow(layer - alpha * slope), layers, gradients)
   weight_list(stepped, attr(weights, "leaky", exact = TRUE))
 }

@@ -5,7 +5,7 @@ check_level <- function(level) {
 }
 
 some_of <- function(values, choices, arg) {
-  if (!is.character(values) || length(values) == 0) refuse_value(arg, "one or more names", values)
+  if (!is.character(values) || length(values) == 0) abort_value(arg, "one or more names", values)
   unknown <- setdiff(values, choices)
   if (length(unknown) > 0) one_of(unknown[1], utils::head(choices, 50), arg)
   unique(values)
@@ -18,15 +18,15 @@ check_horizons <- function(times) {
 
 check_rows <- function(data, name) {
   if (missing(data) || is.null(data)) {
-    refuse("{.arg {name}} is needed: a fit does not keep its rows.")
+    abort("{.arg {name}} is needed: a fit does not keep its rows.")
   }
   data <- as_predictors(data, name)
-  if (nrow(data) == 0) refuse("{.arg {name}} has no rows.")
+  if (nrow(data) == 0) abort("{.arg {name}} has no rows.")
   if (is.data.frame(data)) as.data.frame(data) else data
 }
 
 check_outcome_rows <- function(y, data) {
-  if (NROW(y) != nrow(data)) refuse("{.arg y} has {NROW(y)} rows, but the data has {nrow(data)}.")
+  if (NROW(y) != nrow(data)) abort("{.arg y} has {NROW(y)} rows, but the data has {nrow(data)}.")
 }
 
 row_values <- function(quosure, data, name) {
@@ -52,9 +52,9 @@ row_labels <- function(quosure, data, name) {
     return(NULL)
   }
   if (!is.atomic(labels) || length(labels) != nrow(data)) {
-    refuse("{.arg {name}} must have one value for each of {nrow(data)} rows, not {length(labels)}.")
+    abort("{.arg {name}} must have one value for each of {nrow(data)} rows, not {length(labels)}.")
   }
-  if (anyNA(labels)) refuse("{.arg {name}} is missing in row {which(is.na(labels))[1]}.")
+  if (anyNA(labels)) abort("{.arg {name}} is missing in row {which(is.na(labels))[1]}.")
   group_codes(labels)
 }
 

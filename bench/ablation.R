@@ -11,9 +11,9 @@ removals <- list(
   "linear path" = list(linear_path = FALSE),
   "dropout" = list(dropout = 0),
   "weight decay" = list(penalty = 0),
-  "small starting weights" = list(start_spread = 1),
+  "small starting weights" = list(init_scale = 1),
   "weight averaging" = list(averaging = 0),
-  "late stop and shrinking" = list(slack = 0),
+  "late stop and shrinking" = list(tolerance = 0),
   "ensemble" = list(ensemble = 1)
 )
 

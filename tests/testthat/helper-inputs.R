@@ -33,10 +33,10 @@ in_new_process <- function(f, ..., timeout = 120) {
   callr::r(f, list(...), timeout = timeout)
 }
 
-expect_refusal <- function(object, pattern) {
+expect_abort <- function(object, pattern) {
   testthat::expect_error({{ object }}, pattern, class = "survnet_error")
 }
 
-expect_caution <- function(object, pattern) {
+expect_warn <- function(object, pattern) {
   testthat::expect_warning({{ object }}, pattern, class = "survnet_warning")
 }

@@ -70,6 +70,6 @@ test_that("a cause with no events has no incidence and costs the others nothing"
 
 test_that("an unknown cause is refused", {
   fit <- classical(survnet, Surv(time, cause) ~ x, cohort())
-  expect_refusal(predict(fit, cause = "deth"), "Did you mean \"death\"")
-  expect_refusal(predict(fit, cause = 3), "cause")
+  expect_abort(predict(fit, cause = "deth"), "Did you mean \"death\"")
+  expect_abort(predict(fit, cause = 3), "cause")
 })

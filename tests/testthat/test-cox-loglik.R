@@ -67,10 +67,10 @@ test_that("large time stamps one second apart are not tied", {
 
 test_that("bad arguments are refused by name", {
   y <- Surv(1:3, c(1, 1, 0))
-  expect_refusal(cox_loglik(y, 1:2), "score")
-  expect_refusal(cox_loglik(y, c(1, NA, 2)), "score")
-  expect_refusal(cox_loglik(y, 1:3, weights = c(1, -1, 1)), "weights")
-  expect_refusal(cox_loglik(y, 1:3, strata = c("a", NA, "b")), "strata")
-  expect_refusal(cox_loglik(y, 1:3, ties = "exact"), "ties")
-  expect_refusal(cox_loglik(Surv(1:3, 2:4, type = "interval2"), 1:3), "right-censored")
+  expect_abort(cox_loglik(y, 1:2), "score")
+  expect_abort(cox_loglik(y, c(1, NA, 2)), "score")
+  expect_abort(cox_loglik(y, 1:3, weights = c(1, -1, 1)), "weights")
+  expect_abort(cox_loglik(y, 1:3, strata = c("a", NA, "b")), "strata")
+  expect_abort(cox_loglik(y, 1:3, ties = "exact"), "ties")
+  expect_abort(cox_loglik(Surv(1:3, 2:4, type = "interval2"), 1:3), "right-censored")
 })

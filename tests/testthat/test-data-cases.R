@@ -22,7 +22,7 @@ test_that("curves come in the order of the times, and start at 1 unless events h
 
 test_that("past the last follow-up a curve stays flat with a warning, unless it is parametric", {
   times <- max(lung$time) * 1:2
-  expect_caution(curve <- predict(lung_fit(), lung[1, ], "survival", times = times), "follow-up")
+  expect_warn(curve <- predict(lung_fit(), lung[1, ], "survival", times = times), "follow-up")
   expect_identical(curve[[1]], curve[[2]])
   weibull <- survnet(Surv(time, status) ~ age, lung, head = "weibull", hidden = 0)
   curve <- suppressWarnings(predict(weibull, lung[1, ], "survival", times = times))
@@ -40,7 +40,7 @@ test_that("new data is matched by name, and never completed from the workspace",
   age <- data$age
   for (fit in list(linear_cox(data), quick_survnet(Surv(time, status) ~ log(age) + arm, data))) {
     expect_identical(predict(fit, cbind(extra = 1, rev(data))), predict(fit, data))
-    expect_refusal(predict(fit, data[names(data) != "age"]), "no column `age`")
+    expect_abort(predict(fit, data[names(data) != "age"]), "no column `age`")
   }
 })
 
@@ -63,7 +63,7 @@ test_that("there is one result for each row: one row, none, or one with a missin
 test_that("a level not seen in training is missing, with a warning", {
   data <- patients()
   for (fit in list(linear_cox(data), quick_survnet(Surv(time, status) ~ ., data))) {
-    expect_caution(lp <- predict(fit, transform(data, arm = "diet")), "`arm`.*\"diet\"")
+    expect_warn(lp <- predict(fit, transform(data, arm = "diet")), "`arm`.*\"diet\"")
     expect_identical(lp, predict(fit, transform(data, arm = NA)))
   }
 })
@@ -100,7 +100,7 @@ test_that("unscaled mtcars gives a useful regression", {
 
 test_that("too few steps give a usable model and a warning", {
   withr::local_seed(1)
-  expect_caution(
+  expect_warn(
     fit <- mlp_fit(am ~ wt + hp, mtcars, hidden = 3, algorithm = "rprop+", stepmax = 5), "converge"
   )
   expect_true(all(is.finite(predict(fit, mtcars))))
@@ -109,7 +109,7 @@ test_that("too few steps give a usable model and a warning", {
 test_that("a learning rate that diverges gives a warning and finite predictions", {
   withr::local_seed(1)
   for (recipe in c("plain", "auto")) {
-    expect_caution(
+    expect_warn(
       fit <- mlp_fit(mpg ~ disp + hp, mtcars, recipe = recipe, hidden = c(8, 8), ensemble = 1,
                      algorithm = "sgd", learn_rate = 1e6),
       "diverge"
@@ -119,6 +119,6 @@ test_that("a learning rate that diverges gives a warning and finite predictions"
 })
 
 test_that("a Cox batch of one row, and data without events, are refused with the reason", {
-  expect_refusal(survnet(Surv(time, status) ~ age, lung, batch_size = 1), "compares the rows")
-  expect_refusal(survnet(Surv(time, 0 * status) ~ age, lung), "no events")
+  expect_abort(survnet(Surv(time, status) ~ age, lung, batch_size = 1), "compares the rows")
+  expect_abort(survnet(Surv(time, 0 * status) ~ age, lung), "no events")
 })

@@ -117,14 +117,14 @@ test_that("the columns of a matrix are matched by name wherever there are names"
   expected <- predict(fit, x)
   expect_equal(predict(fit, cbind(extra = 1, x[, 4:1])), expected)
   expect_equal(predict(fit, as.data.frame(x[, 4:1])), expected)
-  expect_refusal(predict(fit, x[, -2]), "no column `dose`")
-  expect_caution(by_position <- predict(fit, unname(x)), "no column names")
+  expect_abort(predict(fit, x[, -2]), "no column `dose`")
+  expect_warn(by_position <- predict(fit, unname(x)), "no column names")
   expect_equal(unname(by_position), unname(expected))
 
   colnames(x)[2] <- "age"
   fit <- survnet(x, reference$y, hidden = 0)
   expect_equal(predict(fit, x), expected)
-  expect_refusal(predict(fit, x[, 4:1]), "names repeat")
+  expect_abort(predict(fit, x[, 4:1]), "names repeat")
 })
 
 test_that("x and y take strata and offsets, as a formula does", {
@@ -134,7 +134,7 @@ test_that("x and y take strata and offsets, as a formula does", {
                  hidden = 0)
   expect_equal(predict(fit, data, "survival", times = 30),
                predict(expected, data, "survival", times = 30))
-  expect_refusal(predict(fit, data["age"]), "no column `arm`")
+  expect_abort(predict(fit, data["age"]), "no column `arm`")
 })
 
 test_that("new data is converted to the training data's units and column order", {

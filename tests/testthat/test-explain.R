@@ -84,16 +84,16 @@ test_that("kernelshap explains a fit with no prediction function", {
 
 test_that("a variable that only defines strata has a risk difference but no hazard ratio", {
   fit <- survnet(Surv(time, status) ~ age + strata(sex), lung, hidden = 0)
-  expect_refusal(net_effects(fit, lung, "sex"), "only defines strata")
+  expect_abort(net_effects(fit, lung, "sex"), "only defines strata")
   risk <- function(value) mean(predict(fit, transform(lung, sex = value), "cif", 365))
   expect_equal(net_effects(fit, lung, "sex", "contrast", times = 365)$estimate, risk(2) - risk(1))
 })
 
 test_that("a verb without its first argument says so", {
-  expect_refusal(net_cv(formula = mpg ~ wt, data = mtcars), "object")
-  expect_refusal(net_tune(formula = mpg ~ wt, data = mtcars), "object")
+  expect_abort(net_cv(formula = mpg ~ wt, data = mtcars), "object")
+  expect_abort(net_tune(formula = mpg ~ wt, data = mtcars), "object")
   for (verb in c(net_score, net_effects, net_importance, net_bootstrap)) {
-    expect_refusal(verb(), "`fit` is missing")
+    expect_abort(verb(), "`fit` is missing")
   }
 })
 
@@ -103,6 +103,6 @@ test_that("numbers that the formula makes a factor of are compared as categories
   for (fit in list(reference, survnet(formula, lung, hidden = 0))) {
     contrasts <- net_effects(fit, lung, "ph.karno", "contrast")
     expect_close(contrasts$estimate, exp(coef(reference))[-1])
-    expect_refusal(net_effects(fit, lung, at = list(ph.karno = c(50, 55))), "can take")
+    expect_abort(net_effects(fit, lung, at = list(ph.karno = c(50, 55))), "can take")
   }
 })

@@ -116,8 +116,8 @@ test_that("the deephit loss is its slow definition", {
   expect_close(fit$loss, slow_deephit(fit, data, as.integer(data$cause) - 1), 1e-9)
   # Nobody outlives the last interval, so this fit's logits run into the hundreds.
   formula <- Surv(time, status) ~ x + group
-  expect_caution(fit <- survnet(formula, data, "deephit", weights = w, hidden = 0, cuts = 4),
+  expect_warn(fit <- survnet(formula, data, "deephit", weights = w, hidden = 0, cuts = 4),
                  "infinite")
   expect_close(fit$loss, slow_deephit(fit, data, data$status), 1e-9)
-  expect_refusal(logLik(fit), "no likelihood")
+  expect_abort(logLik(fit), "no likelihood")
 })

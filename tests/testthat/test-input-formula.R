@@ -116,15 +116,15 @@ test_that("variables may come from the workspace in training, but not in predict
   shift <- 2
   input <- read_design(response ~ I(dose + shift), NULL)
   expect_identical(input$blueprint$variables, "dose")
-  expect_refusal(read_newdata(input$blueprint, mixed), "dose")
+  expect_abort(read_newdata(input$blueprint, mixed), "dose")
   shift <- 100
   expect_equal(read_newdata(input$blueprint, data.frame(dose = 1, shift = 50))$x, list(3))
-  expect_refusal(read_newdata(read_design(y ~ mixed$a, mixed)$blueprint, mixed), "mixed")
+  expect_abort(read_newdata(read_design(y ~ mixed$a, mixed)$blueprint, mixed), "mixed")
 })
 
 test_that("a term that depends on the other rows draws a warning", {
-  expect_caution(read_design(y ~ rank(a), mixed), "rank.a.*depends on the other rows")
-  expect_caution(read_design(y ~ cut(a, 3), mixed), "depends on the other rows")
+  expect_warn(read_design(y ~ rank(a), mixed), "rank.a.*depends on the other rows")
+  expect_warn(read_design(y ~ cut(a, 3), mixed), "depends on the other rows")
 })
 
 test_that("terms that would be misread are refused", {
@@ -133,16 +133,16 @@ test_that("terms that would be misread are refused", {
     "ridge(a, b)", "(1 | f)", "a:cluster(f)", "log(tt(b))", "I(offset(a))"
   )
   for (term in terms) {
-    expect_refusal(read_design(reformulate(c("b", term), "y"), mixed), "not supported")
+    expect_abort(read_design(reformulate(c("b", term), "y"), mixed), "not supported")
   }
-  expect_refusal(read_design(y ~ a:offset(b), mixed), "interaction")
-  expect_refusal(read_design(y ~ y + a, mixed), "outcome `y`")
-  expect_refusal(read_design(y ~ . - aa, mixed), "no column `aa`")
-  expect_refusal(read_design(y ~ `my vat`, mixed), "Did you mean `my var`")
-  expect_refusal(read_design(y ~ log(g), mixed), "`g` holds text")
-  expect_refusal(read_design(y ~ ., NULL), "`y`")
-  expect_refusal(read_design(y ~ 0, mixed), "nothing to fit")
-  expect_refusal(read_design(~a, mixed), "formula with an outcome")
+  expect_abort(read_design(y ~ a:offset(b), mixed), "interaction")
+  expect_abort(read_design(y ~ y + a, mixed), "outcome `y`")
+  expect_abort(read_design(y ~ . - aa, mixed), "no column `aa`")
+  expect_abort(read_design(y ~ `my vat`, mixed), "Did you mean `my var`")
+  expect_abort(read_design(y ~ log(g), mixed), "`g` holds text")
+  expect_abort(read_design(y ~ ., NULL), "`y`")
+  expect_abort(read_design(y ~ 0, mixed), "nothing to fit")
+  expect_abort(read_design(~a, mixed), "formula with an outcome")
 })
 
 test_that("the dot leaves out the weights and the id", {

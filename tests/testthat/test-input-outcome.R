@@ -41,7 +41,7 @@ test_that("the outcome of new data means what it did in training", {
   censored <- lung[lung$status == 1, ]
   expect_equal(read_response(blueprint, censored), Surv(censored$time, 0 * censored$status))
   expect_equal(read_response(blueprint, lung), Surv(lung$time, lung$status))
-  expect_refusal(read_response(blueprint, lung["status"]), "no column `time`")
+  expect_abort(read_response(blueprint, lung["status"]), "no column `time`")
 
   data <- data.frame(time = as.difftime(1:3, units = "weeks"), status = 1, x = c(2, 1, 3))
   blueprint <- read_design(Surv(time, status) ~ x, data)$blueprint
@@ -58,9 +58,9 @@ test_that("rows are left out as lm leaves them out, and counted", {
   expect_identical(input$dropped, c("outside the subset" = 31L, "missing values" = 35L))
   expect_identical(read_design(mpg ~ wt, mtcars, subset = c(3, 3, 1, 5))$rows, c(3L, 3L, 1L, 5L))
   expect_identical(read_design(mpg ~ wt, mtcars, subset = -(4:32))$rows, 1:3)
-  expect_refusal(read_design(mpg ~ wt, mtcars, subset = 40), "`subset`")
-  expect_refusal(read_design(mpg ~ wt, mtcars, subset = Surv(1:2)), "`subset`")
-  expect_refusal(read_design(formula, airquality, na_action = na.fail), "`Ozone` has missing")
+  expect_abort(read_design(mpg ~ wt, mtcars, subset = 40), "`subset`")
+  expect_abort(read_design(mpg ~ wt, mtcars, subset = Surv(1:2)), "`subset`")
+  expect_abort(read_design(formula, airquality, na_action = na.fail), "`Ozone` has missing")
 })
 
 test_that("na.exclude pads results to the data, zero weights included", {

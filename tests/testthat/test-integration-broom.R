@@ -73,6 +73,6 @@ test_that("tidy gives ratios on request, and refuses what it cannot give", {
   formula <- Surv(time, status) ~ karno + age
   fit <- survnet(formula, veteran, hidden = 0)
   expect_close(tidy(fit, exponentiate = TRUE)$estimate, exp(coef(coxph(formula, veteran))))
-  expect_refusal(tidy(fit, conf.int = TRUE), "net_effects")
-  expect_refusal(tidy(quick_survnet(formula, veteran), exponentiate = TRUE), "linear fits")
+  expect_abort(tidy(fit, conf.int = TRUE), "net_effects")
+  expect_abort(tidy(quick_survnet(formula, veteran), exponentiate = TRUE), "linear fits")
 })

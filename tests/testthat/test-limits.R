@@ -1,8 +1,8 @@
 test_that("a design that is too large is refused before it is built", {
   wide <- as.data.frame(matrix(seq_len(3 * 600), 3))
-  expect_refusal(mlp_fit(V1 ~ .^2, wide), "limit is 250000")
+  expect_abort(mlp_fit(V1 ~ .^2, wide), "limit is 250000")
   many <- data.frame(y = 1:2000, a = factor(1:2000), b = factor(2000:1))
-  expect_refusal(mlp_fit(y ~ a:b, many), "`a:b` makes")
+  expect_abort(mlp_fit(y ~ a:b, many), "`a:b` makes")
   withr::local_options(survnet.max_memory = 1e7)
   expect_error(mlp_fit(y ~ a, many), "made from `a`", class = "survnet_error_memory")
 })

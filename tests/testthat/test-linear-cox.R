@@ -101,7 +101,7 @@ test_that("nearly collinear and long-tailed columns converge without a warning",
 
 test_that("a predictor that separates the outcomes gives a warning and finite predictions", {
   data <- transform(cohort(), spared = status == 0 & x > 0)
-  expect_caution(fit <- survnet(Surv(time, status) ~ spared + z, data, hidden = 0), "infinite")
+  expect_warn(fit <- survnet(Surv(time, status) ~ spared + z, data, hidden = 0), "infinite")
   expect_true(all(is.finite(predict(fit, data, "survival", 10))))
 })
 
@@ -109,7 +109,7 @@ test_that("separation is noticed even when the gradient rounds to zero", {
   for (n in c(10, 30, 200)) {
     for (early in c(3, 5, 7)) {
       data <- data.frame(x = as.numeric(seq_len(n) <= early * n / 10))
-      expect_caution(survnet(Surv(2 - x) ~ x, data, hidden = 0), "infinite")
+      expect_warn(survnet(Surv(2 - x) ~ x, data, hidden = 0), "infinite")
     }
   }
 })

@@ -47,7 +47,7 @@ test_that("two classes give glm", {
 })
 
 test_that("separated classes give a warning", {
-  expect_caution(mlp_fit(Species == "setosa" ~ Petal.Length, iris, hidden = 0), "infinite")
+  expect_warn(mlp_fit(Species == "setosa" ~ Petal.Length, iris, hidden = 0), "infinite")
 })
 
 test_that("several classes give multinom", {

@@ -81,7 +81,7 @@ test_that("update changes the formula, data or options and keeps the rest", {
                coef(coxph(Surv(time, status) ~ x + z + w, data)))
   expect_identical(update(fit, hidden = 3, epochs = 1)$control$hidden, 3)
   expect_identical(update(fit, head = "weibull", evaluate = FALSE)$head, "weibull")
-  expect_refusal(update(mlp_fit(data["x"], data$z, hidden = 0), ~z), "no formula")
+  expect_abort(update(mlp_fit(data["x"], data$z, hidden = 0), ~z), "no formula")
 })
 
 test_that("fitted and residuals never ignore the type asked for", {
@@ -90,7 +90,7 @@ test_that("fitted and residuals never ignore the type asked for", {
   reference <- coxph(formula, veteran)
   expect_close(fitted(fit, type = "risk"), predict(reference, type = "risk"))
   expect_close(residuals(fit, "martingale"), residuals(reference))
-  expect_refusal(residuals(fit, type = "deviance"), "martingale")
-  expect_refusal(residuals(fit, collapse = veteran$trt), "collapse")
-  expect_refusal(residuals(classical(mlp_fit, am ~ wt, mtcars), "pearson"), "response")
+  expect_abort(residuals(fit, type = "deviance"), "martingale")
+  expect_abort(residuals(fit, collapse = veteran$trt), "collapse")
+  expect_abort(residuals(classical(mlp_fit, am ~ wt, mtcars), "pearson"), "response")
 })

@@ -118,7 +118,7 @@ test_that("the restricted mean of a parametric curve tends to its mean, at any s
 test_that("what a head cannot fit is refused, naming one that can", {
   data <- transform(cohort(), early = time - 1)
   refused <- function(formula, heads, able) {
-    for (head in heads) expect_refusal(survnet(formula, data, head), paste0(head, "(.|\n)*", able))
+    for (head in heads) expect_abort(survnet(formula, data, head), paste0(head, "(.|\n)*", able))
   }
   refused(Surv(time, status) ~ x + strata(site), survival_heads[-1], "cox")
   refused(Surv(start, time, status) ~ x, c("logistic_hazard", "deephit"), "piecewise")
@@ -132,12 +132,12 @@ test_that("what a head cannot fit is refused, naming one that can", {
 
 test_that("an argument that the type would ignore is refused", {
   fit <- classical(survnet, Surv(time, status) ~ x, cohort())
-  expect_refusal(predict(fit, subjects, times = 5), "times")
-  expect_refusal(predict(fit, subjects, "quantile", times = 0.9), "times")
-  expect_refusal(predict(fit, subjects, "survival", p = 0.9), "quantile")
-  expect_refusal(predict(fit, subjects, "survival", -1), "times")
-  expect_refusal(predict(fit, subjects, "survival", 5, given = 1:2), "given")
-  expect_refusal(predict(fit, subjects, "survival", tmes = 5), "Did you mean `times`")
+  expect_abort(predict(fit, subjects, times = 5), "times")
+  expect_abort(predict(fit, subjects, "quantile", times = 0.9), "times")
+  expect_abort(predict(fit, subjects, "survival", p = 0.9), "quantile")
+  expect_abort(predict(fit, subjects, "survival", -1), "times")
+  expect_abort(predict(fit, subjects, "survival", 5, given = 1:2), "given")
+  expect_abort(predict(fit, subjects, "survival", tmes = 5), "Did you mean `times`")
 })
 
 test_that("megabytes of curves equal survfit's, with strata in runs and mixed", {

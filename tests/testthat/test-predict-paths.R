@@ -51,9 +51,9 @@ test_that("a missing value costs only its own subject, and broken paths are refu
   expect_identical(is.na(along(transform(journeys, age = replace(age, 6, NA)))[, 1]),
                    c(b = FALSE, a = FALSE, c = TRUE))
   expect_identical(dim(along(journeys[0, ])), c(0L, 1L))
-  expect_refusal(along(journeys[-2, ]), "do not join")
-  expect_refusal(along(journeys[c(1, 1), ]), "do not join")
-  expect_refusal(along(journeys[-2]), "start")
+  expect_abort(along(journeys[-2, ]), "do not join")
+  expect_abort(along(journeys[c(1, 1), ]), "do not join")
+  expect_abort(along(journeys[-2]), "start")
   plain <- classical(survnet, Surv(stop, event) ~ age, heart)
-  expect_refusal(predict(plain, journeys, "survival", 100, id = id), "Surv\\(start, stop")
+  expect_abort(predict(plain, journeys, "survival", 100, id = id), "Surv\\(start, stop")
 })

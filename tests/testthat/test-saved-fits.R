@@ -29,13 +29,13 @@ test_that("a fit of format 1 prints, scores and shows its weights as it did", {
 test_that("a newer or damaged fit is refused", {
   for (case in saved[c("linear", "binary")]) {
     changed <- function(...) predict_saved(case, modifyList(case$fit, list(...)))
-    expect_refusal(changed(format = format_version + 1), "newer")
+    expect_abort(changed(format = format_version + 1), "newer")
     for (part in c("format", "model", "blueprint", "head")) {
-      expect_refusal(do.call(changed, setNames(list(NULL), part)), "damaged")
-      expect_refusal(do.call(changed, setNames(list("x"), part)), "damaged")
+      expect_abort(do.call(changed, setNames(list(NULL), part)), "damaged")
+      expect_abort(do.call(changed, setNames(list("x"), part)), "damaged")
     }
     for (part in c("columns", "inputs", "encoders", "first", "coded", "variables", "formula")) {
-      expect_refusal(changed(blueprint = setNames(list(NULL), part)), "damaged")
+      expect_abort(changed(blueprint = setNames(list(NULL), part)), "damaged")
     }
   }
 })

@@ -38,7 +38,7 @@ test_that("tasks take only their seeds from the caller's stream", {
 
 test_that("a warning that repeats is given once, and progress shows", {
   tasks <- list(a = list("{odd}"), b = list("{odd}"))
-  warn <- function(text) caution("Found {text}.")
+  warn <- function(text) warn("Found {text}.")
   expect_identical(
     capture_warnings(run_tasks(tasks, warn, list(), "Tasks")), "In a and 1 more: Found {odd}."
   )

@@ -131,9 +131,9 @@ test_that("a long fit shows a progress bar unless asked not to", {
 })
 
 test_that("a misspelt option or value is refused with the nearest name", {
-  expect_refusal(mlp_fit(y ~ a, bowl(), hiden = 3), "Did you mean `hidden`")
-  expect_refusal(survnet(Surv(time) ~ a, bowl(), learning_rate = 1), "Did you mean `learn_rate`")
-  expect_refusal(net_control(drop = 0.1), "Did you mean `dropout`")
-  expect_refusal(net_control(activation = "Relu"), "Did you mean \"relu\"")
-  expect_refusal(survnet(Surv(time) ~ a, bowl(), head = "weibul"), "Did you mean \"weibull\"")
+  expect_abort(mlp_fit(y ~ a, bowl(), hiden = 3), "Did you mean `hidden`")
+  expect_abort(survnet(Surv(time) ~ a, bowl(), learning_rate = 1), "Did you mean `learn_rate`")
+  expect_abort(net_control(drop = 0.1), "Did you mean `dropout`")
+  expect_abort(net_control(activation = "Relu"), "Did you mean \"relu\"")
+  expect_abort(survnet(Surv(time) ~ a, bowl(), head = "weibul"), "Did you mean \"weibull\"")
 })

@@ -143,18 +143,19 @@ fn survey_numbers(items: List) -> Robj {
     })
 }
 
-/// One leaky ReLU layer, forwards and, given `errors`, backwards. Matrices are units x rows.
+/// One leaky ReLU layer, forwards and, given `grad_output`, backwards. Matrices are units x rows.
 #[extendr]
 fn layer_step(request: Robj) -> Robj {
     guarded(|| {
         let request = Fields::of(&request);
         let (weights, input) = (request.numbers("weights")?, request.numbers("input")?);
-        let (errors, below) = (request.numbers("errors")?, request.numbers("sums_below")?);
+        let (grad_output, below) =
+            (request.numbers("grad_output")?, request.numbers("sums_below")?);
         let (inputs, units, rows) =
             (request.count("inputs")?, request.count("units")?, request.count("rows")?);
         let conform = weights.len() == (inputs + 1) * units
             && input.len() == inputs * rows
-            && [0, units * rows].contains(&errors.len())
+            && [0, units * rows].contains(&grad_output.len())
             && [0, input.len()].contains(&below.len());
         require(
             conform && units * rows > 0,
@@ -163,13 +164,16 @@ fn layer_step(request: Robj) -> Robj {
         let step =
             Step { layer: Layer { inputs, units, bias: true, start: 0 }, weights, input, rows };
         let activation = Activation::LeakyRelu(request.number("leak")?);
-        if errors.is_empty() {
+        if grad_output.is_empty() {
             let (sums, values) = step.forward(activation);
             return Ok(list!(sums = sums, values = values).into());
         }
-        let below =
-            if below.is_empty() { Vec::new() } else { step.send_back(errors, below, activation) };
-        Ok(list!(gradient = step.gradient(errors), errors_below = below).into())
+        let below = if below.is_empty() {
+            Vec::new()
+        } else {
+            step.backward(grad_output, below, activation)
+        };
+        Ok(list!(gradient = step.gradient(grad_output), grad_input = below).into())
     })
 }
 

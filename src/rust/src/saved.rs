@@ -5,7 +5,7 @@ use crate::settings::activation;
 use extendr_api::prelude::*;
 use survnet_core::error::Result;
 use survnet_core::head::Parts;
-use survnet_core::inputs::{Encoder, Ramps};
+use survnet_core::inputs::{Encoder, PiecewiseLinear};
 use survnet_core::model::{Model, Precision};
 use survnet_core::train::Fitted;
 
@@ -17,12 +17,12 @@ fn write_encoder(encoder: &Encoder) -> List {
     list!(
         centre = &encoder.centre,
         factor = &encoder.factor,
-        filler = &encoder.filler,
+        filler = &encoder.imputed,
         soften = encoder.soften,
         flagged = integers(&encoder.flagged),
-        ramp_column = integers(&encoder.ramps.column),
-        ramp_low = &encoder.ramps.low,
-        ramp_high = &encoder.ramps.high
+        ramp_column = integers(&encoder.bins.column),
+        ramp_low = &encoder.bins.low,
+        ramp_high = &encoder.bins.high
     )
 }
 
@@ -31,10 +31,10 @@ fn read_encoder(encoder: &Fields) -> Result<Encoder> {
     Ok(Encoder {
         centre: copy("centre")?,
         factor: copy("factor")?,
-        filler: copy("filler")?,
+        imputed: copy("filler")?,
         soften: encoder.flag("soften")?,
         flagged: encoder.counts("flagged")?,
-        ramps: Ramps {
+        bins: PiecewiseLinear {
             column: encoder.counts("ramp_column")?,
             low: copy("ramp_low")?,
             high: copy("ramp_high")?,

@@ -6,7 +6,7 @@ use survnet_core::error::{Error, Result};
 use survnet_core::head::HeadOptions;
 use survnet_core::inputs::Scaling;
 use survnet_core::model::Precision;
-use survnet_core::optim::Tuning;
+use survnet_core::optim::Hyperparameters;
 use survnet_core::survival::Ties;
 use survnet_core::train::Settings;
 
@@ -43,7 +43,7 @@ pub fn read(options: &Fields) -> Result<Settings> {
         bins: options.count("bins")?,
         gate_penalty: options.numbers("gate_penalty")?.first().copied(),
         algorithm: options.text("algorithm")?.into(),
-        tuning: Tuning {
+        hyper: Hyperparameters {
             learn_rate: options.number("learn_rate")?,
             threshold: options.number("threshold")?,
             step_factors: pair("step_factors")?,
@@ -59,8 +59,8 @@ pub fn read(options: &Fields) -> Result<Settings> {
         validation: options.number("validation")?,
         patience: options.count("patience")?,
         screening: options.flag("screening")?,
-        start_spread: options.number("start_spread")?,
-        slack: options.number("slack")?,
+        init_scale: options.number("init_scale")?,
+        tolerance: options.number("tolerance")?,
         start: options.numbers("start")?.to_vec(),
         free: options.has("free").then(|| options.counts("free")).transpose()?,
         precision: options.choice("precision", Precision::from_name)?,

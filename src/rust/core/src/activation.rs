@@ -95,18 +95,24 @@ impl Activation {
 
     /// Turns the gradient in the values into that in the sums, in place. `sums` is read only if
     /// [`Self::needs_sums`].
-    pub fn send_back<T: Real>(self, errors: &mut [T], values: &[T], sums: &[T], dropout_rate: f64) {
+    pub fn backward<T: Real>(
+        self,
+        grad_output: &mut [T],
+        values: &[T],
+        sums: &[T],
+        dropout_rate: f64,
+    ) {
         let (zero, one) = (T::zero(), T::one());
         let sums = if self.needs_sums() { sums } else { values };
         macro_rules! sweep {
-            (|$value:pat_param, $z:pat_param| $slope:expr) => {
+            (|$value:pat_param, $z:pat_param| $derivative:expr) => {
                 backwards(
-                    errors,
+                    grad_output,
                     values,
                     sums,
                     dropout_rate,
                     #[inline(always)]
-                    move |$value: T, $z: T| $slope,
+                    move |$value: T, $z: T| $derivative,
                 )
             };
         }
@@ -153,24 +159,25 @@ fn forwards<T: Real>(values: &mut [T], dropout: Dropout, f: impl Fn(T) -> T + Co
 }
 
 fn backwards<T: Real>(
-    errors: &mut [T],
+    grad_output: &mut [T],
     values: &[T],
     sums: &[T],
     dropout_rate: f64,
     f: impl Fn(T, T) -> T + Copy,
 ) {
     vectorised!({
-        let (slope, units) = (f, errors.iter_mut().zip(values).zip(sums));
+        let (derivative, units) = (f, grad_output.iter_mut().zip(values).zip(sums));
         if dropout_rate == 0.0 {
-            for ((error, &value), &sum) in units {
-                *error *= slope(value, sum);
+            for ((grad, &value), &sum) in units {
+                *grad *= derivative(value, sum);
             }
             return;
         }
         let (kept, boost) = (T::of(1.0 - dropout_rate), T::of(1.0 / (1.0 - dropout_rate)));
         // A value of exactly zero marks a silenced unit, so the mask need not be drawn again.
-        for ((error, &value), &sum) in units {
-            *error *= slope(value * kept, sum) * if value == T::zero() { T::zero() } else { boost };
+        for ((grad, &value), &sum) in units {
+            *grad *=
+                derivative(value * kept, sum) * if value == T::zero() { T::zero() } else { boost };
         }
     });
 }
@@ -182,11 +189,11 @@ mod tests {
     #[test]
     fn dropout_silences_its_share_independently_and_keeps_the_mean() {
         let mask = |index| {
-            let (mut values, mut slopes) = (vec![1.0; 100_000], vec![1.0; 100_000]);
+            let (mut values, mut derivatives) = (vec![1.0; 100_000], vec![1.0; 100_000]);
             let dropout = Dropout { rate: 0.2, key: 7 }.branch(index);
             Activation::Relu.apply::<f64>(&mut values, dropout);
-            Activation::Relu.send_back(&mut slopes, &values, &[], dropout.rate);
-            assert_eq!(values, slopes);
+            Activation::Relu.backward(&mut derivatives, &values, &[], dropout.rate);
+            assert_eq!(values, derivatives);
             values
         };
         let (first, second) = (mask(0), mask(1));

@@ -93,7 +93,7 @@ impl Model {
         let (features, width) = (Features::streamed(self.encoder.clone()), network.outputs());
         let share = 1.0 / members.len() as f64;
         let runs = result.chunks_mut(RUN * BLOCK * width).enumerate();
-        let scratch = || Block::new(network, BLOCK, Layout::ByUnit);
+        let scratch = || Block::new(network, BLOCK, Layout::ColumnMajor);
         parallel::each_with(parallel::available(), runs, scratch, |block, (run, result)| {
             for (index, result) in result.chunks_mut(BLOCK * width).enumerate() {
                 let (first, count) = ((run * RUN + index) * BLOCK, result.len() / width);

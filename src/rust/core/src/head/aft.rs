@@ -69,18 +69,18 @@ fn log_scale(outputs: &[f64], shared: f64) -> f64 {
 }
 
 impl Row {
-    /// The loss, and its slopes in the location and the log scale.
+    /// The loss, and its derivatives in the location and the log scale.
     fn loss(&self, distribution: Distribution, location: f64, log_scale: f64) -> [f64; 3] {
         let precision = (-log_scale).exp();
         let [entry, low, high] =
             [self.entry, self.low, self.high].map(|end| (end - location) * precision);
         let mut sums = [0.0; 3];
-        let mut add = |z: f64, (value, slope): (f64, f64)| {
-            sums = [sums[0] + value, sums[1] - slope * precision, sums[2] - slope * z];
+        let mut add = |z: f64, (value, derivative): (f64, f64)| {
+            sums = [sums[0] + value, sums[1] - derivative * precision, sums[2] - derivative * z];
         };
         if entry.is_finite() {
-            let (value, slope) = distribution.above(entry);
-            add(entry, (-value, -slope));
+            let (value, derivative) = distribution.above(entry);
+            add(entry, (-value, -derivative));
         }
         match (low.is_finite(), high.is_finite()) {
             (false, false) => {}

@@ -37,11 +37,11 @@ impl Head for Bernoulli {
         let Targets { values, weights, terms, .. } = &mut self.targets;
         let known = batch.outputs.iter().zip(&*values).zip(&*weights);
         vectorised!({
-            for ((term, slope), ((&output, target), weight)) in
+            for ((term, derivative), ((&output, target), weight)) in
                 terms.iter_mut().zip(batch.gradient).zip(known)
             {
                 *term = softplus(output) - target * output;
-                *slope = weight * (logistic(output) - target);
+                *derivative = weight * (logistic(output) - target);
             }
             dot(terms, weights)
         })

@@ -163,7 +163,7 @@ impl<R: Rule> Head for Binned<R> {
                 status: &self.status[part],
             };
             loss += self.rule.loss(&rows, &mut self.logits);
-            grid.send_back(&self.logits, &mut batch.gradient[outputs], batch.shared_gradient);
+            grid.backward(&self.logits, &mut batch.gradient[outputs], batch.shared_gradient);
         }
         loss
     }

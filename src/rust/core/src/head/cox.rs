@@ -18,14 +18,14 @@ struct Cox {
     ties: Ties,
     causes: Vec<PartialLikelihood>,
     scores: Vec<f64>,
-    slopes: Vec<f64>,
+    derivatives: Vec<f64>,
 }
 
 impl Cox {
     fn new(labels: Arc<Labels>, ties: Ties) -> Self {
         let timeline = Arc::new(Timeline::new(&labels));
         let causes = vec![PartialLikelihood::default(); labels.levels];
-        Self { labels, timeline, ties, causes, scores: Vec::new(), slopes: Vec::new() }
+        Self { labels, timeline, ties, causes, scores: Vec::new(), derivatives: Vec::new() }
     }
 
     fn evaluate(&mut self, outputs: &[f64], gradient: &mut [f64]) -> f64 {
@@ -36,10 +36,10 @@ impl Cox {
         for (cause, likelihood) in self.causes.iter_mut().enumerate() {
             self.scores.clear();
             self.scores.extend(outputs.chunks_exact(count).map(|row| row[cause]));
-            self.slopes.resize(self.scores.len(), 0.0);
-            loss += likelihood.evaluate(&self.scores, &mut self.slopes);
-            for (row, &slope) in gradient.chunks_exact_mut(count).zip(&self.slopes) {
-                row[cause] = slope;
+            self.derivatives.resize(self.scores.len(), 0.0);
+            loss += likelihood.evaluate(&self.scores, &mut self.derivatives);
+            for (row, &derivative) in gradient.chunks_exact_mut(count).zip(&self.derivatives) {
+                row[cause] = derivative;
             }
         }
         loss
@@ -94,7 +94,7 @@ pub fn log_likelihood(labels: Labels, ties: Ties, scores: &[f64]) -> Result<(f64
     cox.select(&cox.labels.all_rows());
     let mut gradient = vec![0.0; scores.len()];
     let loss = cox.evaluate(scores, &mut gradient);
-    Ok((0.0 - loss, gradient.iter().map(|slope| 0.0 - slope).collect()))
+    Ok((0.0 - loss, gradient.iter().map(|derivative| 0.0 - derivative).collect()))
 }
 
 impl Head for Cox {

@@ -17,8 +17,8 @@ const TINY: f64 = 1e-200;
 #[derive(Clone, Default)]
 pub struct DeepHit {
     softmax: RowSoftmax,
-    /// By cell and row: the loss's slope in the probability.
-    slopes: Vec<f64>,
+    /// By cell and row: the loss's derivative in the probability.
+    derivatives: Vec<f64>,
     /// By row: the last interval whose events it is known to outlive.
     outlives: Vec<f64>,
     /// By cell: the weighted sum of exp(-F / SOFTNESS) over its events, and of the reciprocal over
@@ -28,7 +28,7 @@ pub struct DeepHit {
 }
 
 impl DeepHit {
-    /// The ranking term. Fills `slopes`.
+    /// The ranking term. Fills `derivatives`.
     #[inline(always)]
     fn rank(&mut self, rows: &Rows, mass: &[f64]) -> f64 {
         let (count, causes) = (rows.count(), rows.grid.causes);
@@ -37,21 +37,21 @@ impl DeepHit {
         self.outlives.extend(rows.exit.iter().zip(rows.status).map(|(&exit, &status)| {
             (if status > 0 { interval_of(exit) } else { exit as usize }) as f64 - 1.0
         }));
-        let slopes = &mut self.slopes;
-        slopes.clear();
-        slopes.extend_from_slice(mass);
-        for start in (stride..slopes.len()).step_by(stride) {
-            let (earlier, later) = slopes.split_at_mut(start);
+        let derivatives = &mut self.derivatives;
+        derivatives.clear();
+        derivatives.extend_from_slice(mass);
+        for start in (stride..derivatives.len()).step_by(stride) {
+            let (earlier, later) = derivatives.split_at_mut(start);
             add_scaled(&mut later[..stride], 1.0, &earlier[start - stride..]);
         }
         self.pair_sums.clear();
         self.pair_sums.resize(rows.grid.cells(), [0.0; 2]);
         for (row, at, weight) in rows.events() {
-            self.scratch[row] = weight * (-slopes[at] / SOFTNESS).fast_exp();
+            self.scratch[row] = weight * (-derivatives[at] / SOFTNESS).fast_exp();
             self.pair_sums[at / count][0] += self.scratch[row];
         }
         for (cell, (values, sums)) in
-            slopes.chunks_exact_mut(count).zip(&mut self.pair_sums).enumerate()
+            derivatives.chunks_exact_mut(count).zip(&mut self.pair_sums).enumerate()
         {
             let (interval, pull) = ((cell / causes) as f64, factor / SOFTNESS * sums[0]);
             for ((value, &outlives), &weight) in
@@ -64,18 +64,19 @@ impl DeepHit {
             values.iter_mut().for_each(|value| *value *= pull);
         }
         for (row, at, _) in rows.events() {
-            slopes[at] -= factor / SOFTNESS * self.scratch[row] * self.pair_sums[at / count][1];
+            derivatives[at] -=
+                factor / SOFTNESS * self.scratch[row] * self.pair_sums[at / count][1];
         }
         // A cell's mass is part of every later incidence.
-        for start in (stride..slopes.len()).step_by(stride).rev() {
-            let (earlier, later) = slopes.split_at_mut(start);
+        for start in (stride..derivatives.len()).step_by(stride).rev() {
+            let (earlier, later) = derivatives.split_at_mut(start);
             add_scaled(&mut earlier[start - stride..], 1.0, &later[..stride]);
         }
         factor * self.pair_sums.iter().map(|[events, others]| events * others).sum::<f64>()
     }
 
     /// The likelihood of censored rows, which survive the unseen share of their last interval too.
-    /// Adds to `slopes`, and leaves in `scratch` each row's sum of probability times slope for the
+    /// Adds to `derivatives`, and leaves in `scratch` each row's sum of probability times derivative for the
     /// outcome that has no cell.
     #[inline(always)]
     fn censored(&mut self, rows: &Rows, mass: &[f64]) -> f64 {
@@ -100,9 +101,9 @@ impl DeepHit {
             *alive = -weight / *alive;
             *beyond *= *alive;
         }
-        for (cell, slopes) in self.slopes.chunks_exact_mut(count).enumerate() {
-            for ((slope, pull), &exit) in slopes.iter_mut().zip(&*alive).zip(rows.exit) {
-                *slope += pull * unseen(cell, exit);
+        for (cell, derivatives) in self.derivatives.chunks_exact_mut(count).enumerate() {
+            for ((derivative, pull), &exit) in derivatives.iter_mut().zip(&*alive).zip(rows.exit) {
+                *derivative += pull * unseen(cell, exit);
             }
         }
         loss
@@ -150,22 +151,24 @@ impl Rule for DeepHit {
         vectorised!({
             self.softmax.apply(logits, count);
             loss += self.rank(rows, logits) + self.censored(rows, logits);
-            // Through the softmax: probability times (slope less the mean slope).
+            // Through the softmax: probability times (derivative less the mean derivative).
             let mean = &mut self.scratch;
-            for (mass, slopes) in logits.chunks_exact(count).zip(self.slopes.chunks_exact(count)) {
-                for ((mean, mass), slope) in mean.iter_mut().zip(mass).zip(slopes) {
-                    *mean += mass * slope;
+            for (mass, derivatives) in
+                logits.chunks_exact(count).zip(self.derivatives.chunks_exact(count))
+            {
+                for ((mean, mass), derivative) in mean.iter_mut().zip(mass).zip(derivatives) {
+                    *mean += mass * derivative;
                 }
             }
             for (row, _, weight) in rows.events() {
                 mean[row] -= weight;
                 loss += weight * self.softmax.log_total[row];
             }
-            for (mass, slopes) in
-                logits.chunks_exact_mut(count).zip(self.slopes.chunks_exact(count))
+            for (mass, derivatives) in
+                logits.chunks_exact_mut(count).zip(self.derivatives.chunks_exact(count))
             {
-                for ((mass, slope), mean) in mass.iter_mut().zip(slopes).zip(&*mean) {
-                    *mass *= slope - mean;
+                for ((mass, derivative), mean) in mass.iter_mut().zip(derivatives).zip(&*mean) {
+                    *mass *= derivative - mean;
                 }
             }
         });

@@ -52,14 +52,14 @@ impl Head for Gaussian {
         terms.copy_from_slice(batch.outputs);
         self.output.apply(terms, Dropout::default());
         batch.gradient.fill(1.0);
-        self.output.send_back(batch.gradient, terms, batch.outputs, 0.0);
+        self.output.backward(batch.gradient, terms, batch.outputs, 0.0);
         let known = values.iter().zip(&*weights).zip(&self.per_spread);
         vectorised!({
-            for ((term, slope), ((target, weight), per_spread)) in
+            for ((term, derivative), ((target, weight), per_spread)) in
                 terms.iter_mut().zip(batch.gradient).zip(known)
             {
                 let error = (*term - target) * per_spread;
-                *slope *= weight * error * per_spread;
+                *derivative *= weight * error * per_spread;
                 *term = error * error;
             }
             0.5 * dot(terms, weights)

@@ -38,9 +38,9 @@ impl Rule for Piecewise {
                 logits.iter_mut().zip(&mut self.terms).zip(spans)
             {
                 let exposure = weight * overlap(entry, exit, interval);
-                let (hazard, slope) = bounded_exp(*logit);
+                let (hazard, derivative) = bounded_exp(*logit);
                 *term += exposure * hazard;
-                *logit = exposure * slope;
+                *logit = exposure * derivative;
             }
         });
         rows.events().for_each(|(_, at, weight)| logits[at] -= weight);

@@ -111,6 +111,6 @@ pub fn predict(
     let (columns, work) = (result.len() / subjects, 50.0 * result.len() as f64);
     Threads::for_work(threads, work).run(|| {
         map_pages(result);
-        predictor.predict(outputs, query, Layout::ByUnit.view_mut(result, subjects, columns))
+        predictor.predict(outputs, query, Layout::ColumnMajor.view_mut(result, subjects, columns))
     })
 }

@@ -62,7 +62,7 @@ impl Head for Softmax {
             let class = values[row] as usize;
             loss += weights[row] * (terms[row] - batch.outputs[row * labels.levels + class]);
             gradient[class] -= 1.0;
-            gradient.iter_mut().for_each(|slope| *slope *= weights[row]);
+            gradient.iter_mut().for_each(|derivative| *derivative *= weights[row]);
         }
         loss
     }

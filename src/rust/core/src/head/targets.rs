@@ -44,7 +44,7 @@ impl<F: Fn(&mut [f64], usize) + Sync> Predictor for Transform<F> {
         intact(outputs.len() == result.len() && !outputs.is_empty(), "head")?;
         let (mut values, (rows, width)) = (outputs.to_vec(), result.dim());
         self.0(&mut values, width);
-        result.assign(&Layout::ByRow.view(&values, rows, width));
+        result.assign(&Layout::RowMajor.view(&values, rows, width));
         Ok(())
     }
 }

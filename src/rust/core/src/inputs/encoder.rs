@@ -1,5 +1,5 @@
 //! The fixed map from a row of predictors to a network's inputs: the scaled columns, then flags
-//! for missing values, then ramps.
+//! for missing values, then bins.
 
 use super::Columns;
 use crate::error::{Result, intact};
@@ -12,18 +12,18 @@ pub struct Encoder {
     pub centre: Vec<f64>,
     pub factor: Vec<f64>,
     /// What stands in for a missing value.
-    pub filler: Vec<f64>,
+    pub imputed: Vec<f64>,
     /// Whether scaled values are drawn smoothly into (-3, 3).
     pub soften: bool,
     /// Columns whose being missing is an input.
     pub flagged: Vec<usize>,
-    pub ramps: Ramps,
+    pub bins: PiecewiseLinear,
 }
 
 /// Piecewise-linear bins: each rises by one between two scaled values of a column, and is zero at
 /// the column's centre.
 #[derive(Clone, Default)]
-pub struct Ramps {
+pub struct PiecewiseLinear {
     pub column: Vec<usize>,
     pub low: Vec<f64>,
     pub high: Vec<f64>,
@@ -31,38 +31,38 @@ pub struct Ramps {
 
 impl Encoder {
     pub fn check(&self, columns: usize) -> Result<()> {
-        let ramps = &self.ramps;
-        let numbers = [&self.centre, &self.factor, &self.filler, &ramps.low, &ramps.high];
+        let bins = &self.bins;
+        let numbers = [&self.centre, &self.factor, &self.imputed, &bins.low, &bins.high];
         let holds = numbers[..3].iter().all(|part| part.len() == columns)
-            && numbers[3..].iter().all(|part| part.len() == ramps.column.len())
+            && numbers[3..].iter().all(|part| part.len() == bins.column.len())
             && numbers.into_iter().flatten().all(|value| value.is_finite())
-            && ramps.low.iter().zip(&ramps.high).all(|(low, high)| high - low > 1e-6)
-            && self.flagged.iter().chain(&ramps.column).all(|&column| column < columns);
+            && bins.low.iter().zip(&bins.high).all(|(low, high)| high - low > 1e-6)
+            && self.flagged.iter().chain(&bins.column).all(|&column| column < columns);
         intact(holds, "encoder")
     }
 
-    /// The number of inputs before the ramps.
+    /// The number of inputs before the bins.
     pub fn base_width(&self) -> usize {
         self.centre.len() + self.flagged.len()
     }
 
     pub fn width(&self) -> usize {
-        self.base_width() + self.ramps.column.len()
+        self.base_width() + self.bins.column.len()
     }
 
     #[inline(always)]
     pub(super) fn scaler(&self, column: usize) -> impl Fn(f64) -> f64 + use<> {
         let (scale, soften) = (self.linear_scaler::<f64>(column), self.soften);
-        move |x| if soften { softened(scale(x)) } else { scale(x) }
+        move |x| if soften { smooth_clip(scale(x)) } else { scale(x) }
     }
 
     #[inline(always)]
     fn linear_scaler<T: Real>(&self, column: usize) -> impl Fn(f64) -> T + use<T> {
-        let (centre, factor, filler) =
-            (self.centre[column], self.factor[column], self.filler[column]);
+        let (centre, factor, imputed) =
+            (self.centre[column], self.factor[column], self.imputed[column]);
         #[inline(always)]
         move |x| {
-            let offset = clamp(if x.is_nan() { filler } else { x } - centre, f64::MIN, f64::MAX);
+            let offset = clamp(if x.is_nan() { imputed } else { x } - centre, f64::MIN, f64::MAX);
             T::of(clamp(offset * factor, -T::LIMIT, T::LIMIT))
         }
     }
@@ -92,7 +92,7 @@ impl Encoder {
             }
             if self.soften {
                 for value in target {
-                    *value = softened(*value);
+                    *value = smooth_clip(*value);
                 }
             }
         });
@@ -100,17 +100,17 @@ impl Encoder {
 }
 
 #[inline(always)]
-fn softened<T: Real>(z: T) -> T {
+fn smooth_clip<T: Real>(z: T) -> T {
     z / (T::one() + z * z * T::of(1.0 / 9.0)).sqrt()
 }
 
 const RUN: usize = 4;
 
-/// [`Ramps`] in the form and precision that the inner loop wants.
+/// [`PiecewiseLinear`] in the form and precision that the inner loop wants.
 pub(super) struct Expansion<T> {
     base: usize,
     column: Vec<usize>,
-    /// Up to `RUN` adjacent ramps of one column: the first of them, and the column.
+    /// Up to `RUN` adjacent bins of one column: the first of them, and the column.
     runs: Vec<(usize, usize)>,
     low: Vec<T>,
     high: Vec<T>,
@@ -118,13 +118,13 @@ pub(super) struct Expansion<T> {
 }
 
 #[inline(always)]
-fn ramp<T: Real>(value: T, low: T, high: T, steepness: T) -> T {
+fn bin_value<T: Real>(value: T, low: T, high: T, steepness: T) -> T {
     (clamp(value, low, high) - clamp(T::zero(), low, high)) * steepness
 }
 
 impl<T: Real> Expansion<T> {
     pub fn new(encoder: &Encoder) -> Self {
-        let Ramps { column, low, high } = &encoder.ramps;
+        let PiecewiseLinear { column, low, high } = &encoder.bins;
         let (mut runs, mut start) = (Vec::new(), 0);
         for run in column.chunk_by(|a, b| a == b).flat_map(|same| same.chunks(RUN)) {
             runs.push((start, run[0]));
@@ -140,7 +140,7 @@ impl<T: Real> Expansion<T> {
         }
     }
 
-    /// Fills in the ramps of `inputs`, whose base is written.
+    /// Fills in the bins of `inputs`, whose base is written.
     pub fn apply(&self, inputs: &mut [T], layout: Layout) {
         let count = self.column.len();
         if count == 0 {
@@ -151,14 +151,14 @@ impl<T: Real> Expansion<T> {
         let rows = inputs.len() / (self.base + count);
         match layout {
             // Two sweeps, since a vector load waits for the smaller stores just made into it.
-            Layout::ByRow => vectorised!({
+            Layout::RowMajor => vectorised!({
                 for row in inputs.chunks_exact_mut(self.base + count) {
-                    let (base, ramps) = row.split_at_mut(self.base);
+                    let (base, bins) = row.split_at_mut(self.base);
                     for &(start, column) in &self.runs {
                         // What spills over is overwritten by the next run.
-                        match ramps[start..].first_chunk_mut() {
+                        match bins[start..].first_chunk_mut() {
                             Some(run) => *run = [base[column]; RUN],
-                            None => ramps[start..].fill(base[column]),
+                            None => bins[start..].fill(base[column]),
                         }
                     }
                 }
@@ -166,16 +166,16 @@ impl<T: Real> Expansion<T> {
                     for (((value, &low), &high), &steep) in
                         row[self.base..].iter_mut().zip(low).zip(high).zip(steepness)
                     {
-                        *value = ramp(*value, low, high, steep);
+                        *value = bin_value(*value, low, high, steep);
                     }
                 }
             }),
-            Layout::ByUnit => vectorised!({
-                let (base, ramps) = inputs.split_at_mut(self.base * rows);
-                for (at, values) in ramps.chunks_exact_mut(rows).enumerate() {
+            Layout::ColumnMajor => vectorised!({
+                let (base, bins) = inputs.split_at_mut(self.base * rows);
+                for (at, values) in bins.chunks_exact_mut(rows).enumerate() {
                     let (low, high, steep) = (low[at], high[at], steepness[at]);
                     for (value, &source) in values.iter_mut().zip(&base[self.column[at] * rows..]) {
-                        *value = ramp(source, low, high, steep);
+                        *value = bin_value(source, low, high, steep);
                     }
                 }
             }),

@@ -50,7 +50,7 @@ impl<T: Real> Features<T> {
     }
 
     pub fn layout(&self) -> Layout {
-        if self.copy.is_some() { Layout::ByRow } else { Layout::ByUnit }
+        if self.copy.is_some() { Layout::RowMajor } else { Layout::ColumnMajor }
     }
 
     /// Writes the inputs of `rows` in this source's layout.
@@ -68,12 +68,12 @@ impl<T: Real> Features<T> {
         for (target, &row) in inputs.chunks_exact_mut(self.encoder.width().max(1)).zip(rows) {
             target[..base].copy_from_slice(&copy[row as usize * base..][..base]);
         }
-        self.expansion.apply(inputs, Layout::ByRow);
+        self.expansion.apply(inputs, Layout::RowMajor);
     }
 
     /// Writes each input of `rows` at the start of its own run of `stride` values.
     pub fn fill_run(&self, x: &Columns, rows: Range<usize>, stride: usize, inputs: &mut [T]) {
         self.encoder.encode(x, rows, 0..self.encoder.base_width(), stride, inputs);
-        self.expansion.apply(inputs, Layout::ByUnit);
+        self.expansion.apply(inputs, Layout::ColumnMajor);
     }
 }

@@ -4,7 +4,7 @@ mod encoder;
 mod features;
 mod summary;
 
-pub use encoder::{Encoder, Ramps};
+pub use encoder::{Encoder, PiecewiseLinear};
 pub(crate) use features::Features;
 pub use summary::{Scaling, reference_point};
 

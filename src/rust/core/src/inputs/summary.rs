@@ -1,6 +1,6 @@
 //! Learns an [`Encoder`] from the training columns.
 
-use super::{Columns, Encoder, Ramps};
+use super::{Columns, Encoder, PiecewiseLinear};
 use crate::error::{Result, lookup};
 use crate::parallel;
 use crate::real::{clamp, dot, largest_size, reduce, sum, vectorised};
@@ -37,7 +37,7 @@ struct Summary {
     /// One over the spread. Zero silences a constant column.
     factor: f64,
     /// What stands in for a missing value.
-    filler: f64,
+    imputed: f64,
     has_gaps: bool,
     /// Bin edges in the column's units, or none.
     edges: Vec<f64>,
@@ -88,8 +88,8 @@ fn summarise(column: &[f64], scaling: Scaling, bins: usize) -> Summary {
     };
     // Differences in the last digits are rounding, which scaling must not blow up.
     let varies = spread > 1e-300_f64.max(centre.abs() * 1e-15);
-    let filler = if scaling == Scaling::Robust { centre } else { mean };
-    Summary { centre, factor: if varies { 1.0 / spread } else { 0.0 }, filler, has_gaps, edges }
+    let imputed = if scaling == Scaling::Robust { centre } else { mean };
+    Summary { centre, factor: if varies { 1.0 / spread } else { 0.0 }, imputed, has_gaps, edges }
 }
 
 fn robust(values: &[f64], mean: f64, deviation: f64, bins: usize) -> (f64, f64, Vec<f64>) {
@@ -131,18 +131,18 @@ impl Encoder {
         let mut encoder = Self {
             centre: summaries.iter().map(|summary| summary.centre).collect(),
             factor: summaries.iter().map(|summary| summary.factor).collect(),
-            filler: summaries.iter().map(|summary| summary.filler).collect(),
+            imputed: summaries.iter().map(|summary| summary.imputed).collect(),
             soften: scaling == Scaling::Robust,
             flagged,
-            ramps: Ramps::default(),
+            bins: PiecewiseLinear::default(),
         };
         for (column, summary) in summaries.iter().enumerate() {
             let edges: Vec<f64> =
                 summary.edges.iter().map(|&x| encoder.scaler(column)(x)).collect();
             for bin in edges.windows(2).filter(|bin| bin[1] - bin[0] > 1e-4) {
-                encoder.ramps.column.push(column);
-                encoder.ramps.low.push(bin[0]);
-                encoder.ramps.high.push(bin[1]);
+                encoder.bins.column.push(column);
+                encoder.bins.low.push(bin[0]);
+                encoder.bins.high.push(bin[1]);
             }
         }
         encoder

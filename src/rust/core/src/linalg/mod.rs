@@ -185,19 +185,19 @@ impl<T> DerefMut for Buffer<T> {
 #[derive(Clone, Copy, PartialEq)]
 pub enum Layout {
     /// A row's units are adjacent.
-    ByRow,
+    RowMajor,
     /// A unit's rows are adjacent, which fills vector registers however narrow the layer.
-    ByUnit,
+    ColumnMajor,
 }
 
 impl Layout {
     fn shape(self, rows: usize, units: usize) -> ndarray::Shape<ndarray::Ix2> {
-        ndarray::ShapeBuilder::set_f((rows, units), self == Self::ByUnit)
+        ndarray::ShapeBuilder::set_f((rows, units), self == Self::ColumnMajor)
     }
 
     /// Fills a matrix with copies of one row.
     pub fn repeat_row<T: Copy>(self, row: &[T], matrix: &mut [T]) {
-        if self == Self::ByUnit || row.len() == 1 {
+        if self == Self::ColumnMajor || row.len() == 1 {
             let units = matrix.chunks_exact_mut(matrix.len() / row.len());
             return units.zip(row).for_each(|(unit, &value)| unit.fill(value));
         }
@@ -236,7 +236,8 @@ mod tests {
         for case in 0..SIZES.len().pow(3) {
             let [rows, depth, columns] = [1, 6, 36].map(|step| SIZES[case / step % 6]);
             for choice in (0..16).filter(|_| rows * depth * columns < 200_000) {
-                let layout = |bit: usize| [Layout::ByRow, Layout::ByUnit][(choice >> bit) & 1];
+                let layout =
+                    |bit: usize| [Layout::RowMajor, Layout::ColumnMajor][(choice >> bit) & 1];
                 let write = [Write::Replace, Write::Add][choice >> 3];
                 let (left, right) = (numbers(rows * depth, 1), numbers(depth * columns, 2));
                 let left = layout(0).view(&left, rows, depth);
@@ -257,8 +258,8 @@ mod tests {
             for (band, target) in target.chunks_mut(3 * height).enumerate() {
                 transpose(&source, width, 3 * band, target);
             }
-            let expected = Layout::ByRow.view(&source, height, width);
-            assert_eq!(Layout::ByUnit.view(&target, height, width), expected);
+            let expected = Layout::RowMajor.view(&source, height, width);
+            assert_eq!(Layout::ColumnMajor.view(&target, height, width), expected);
         }
     }
 }

@@ -1,6 +1,6 @@
 //! The forward and backward pass over a block of rows small enough to stay in cache.
 
-use super::{Layer, Network, Turned};
+use super::{Layer, Network, Transposed};
 use crate::activation::Dropout;
 use crate::linalg::{Buffer, Layout, Write};
 use crate::real::Real;
@@ -26,7 +26,7 @@ impl<T: Real> Values<T> {
 
     /// With a first column of ones, if the layer has biases and the layout allows.
     fn input_of(&self, layer: &Layer, rows: usize) -> ArrayView2<'_, T> {
-        let extra = usize::from(layer.bias && self.layout == Layout::ByUnit);
+        let extra = usize::from(layer.bias && self.layout == Layout::ColumnMajor);
         self.layout.view(&self.buffer[self.ones - extra * rows..], rows, extra + layer.inputs)
     }
 }
@@ -40,10 +40,10 @@ pub struct Block<T> {
     sums: Vec<Vec<T>>,
 }
 
-/// The backward pass's work space: the errors of one layer, and room for those of the next.
-pub struct Errors<T>([Buffer<T>; 2]);
+/// The backward pass's work space: the gradients of one layer, and room for those of the next.
+pub struct Gradients<T>([Buffer<T>; 2]);
 
-impl<T: Real> Errors<T> {
+impl<T: Real> Gradients<T> {
     pub fn new(network: &Network, capacity: usize) -> Self {
         let widest = network.layers.iter().map(|layer| layer.units).max().unwrap_or(0);
         Self([(); 2].map(|()| Buffer::zeros(capacity * widest)))
@@ -63,7 +63,7 @@ impl Network {
 
     pub(crate) fn layout(&self) -> Layout {
         let narrow = self.hidden().iter().all(|layer| layer.units < 24);
-        if narrow { Layout::ByUnit } else { Layout::ByRow }
+        if narrow { Layout::ColumnMajor } else { Layout::RowMajor }
     }
 }
 
@@ -111,31 +111,32 @@ impl<T: Real> Block<T> {
         self.layout.view(outputs, rows, network.outputs())
     }
 
-    /// Carries the output errors down through the last forward pass.
+    /// Carries the output gradients down through the last forward pass.
     pub fn backward(
         &self,
         network: &Network,
-        turned: &Turned<T>,
+        transposed: &Transposed<T>,
         dropout_rate: f64,
-        errors: &mut Errors<T>,
+        grad_output: &mut Gradients<T>,
         write: Write,
         gradient: &mut [T],
     ) {
         let (rows, ones) = (self.rows, &self.values[0].buffer[..self.rows]);
-        let [mut above, mut below] = errors.0.each_mut();
+        let [mut above, mut below] = grad_output.0.each_mut();
         if let Some(path) = &network.linear_path {
-            let errors = self.layout.view(above, rows, path.units);
-            path.gradient(self.values[0].input_of(path, rows), errors, ones, write, gradient);
+            let grad_output = self.layout.view(above, rows, path.units);
+            path.gradient(self.values[0].input_of(path, rows), grad_output, ones, write, gradient);
         }
         for (depth, layer) in network.layers.iter().enumerate().rev() {
-            let (input, errors) = (&self.values[depth], self.layout.view(above, rows, layer.units));
-            layer.gradient(input.input_of(layer, rows), errors, ones, write, gradient);
+            let (input, grad_output) =
+                (&self.values[depth], self.layout.view(above, rows, layer.units));
+            layer.gradient(input.input_of(layer, rows), grad_output, ones, write, gradient);
             if depth > 0 {
-                let (errors_below, values) =
+                let (grad_input, values) =
                     (&mut below[..rows * layer.inputs], &input.buffer[input.ones..]);
-                layer.send_back(turned.of(layer), errors, self.layout, errors_below);
-                network.activation.send_back(
-                    errors_below,
+                layer.backward(transposed.of(layer), grad_output, self.layout, grad_input);
+                network.activation.backward(
+                    grad_input,
                     values,
                     &self.sums[depth - 1],
                     dropout_rate,

@@ -42,7 +42,7 @@ impl Layer {
         let rows = input.nrows();
         let (biases, sums) = (&weights[self.biases()], &mut sums[..rows * self.units]);
         let matrix =
-            Layout::ByRow.view(&weights[self.multipliers(&input)], input.ncols(), self.units);
+            Layout::RowMajor.view(&weights[self.multipliers(&input)], input.ncols(), self.units);
         let write = if input.ncols() > self.inputs { Write::Replace } else { Write::Add };
         if write == Write::Add && self.bias {
             layout.repeat_row(biases, sums);
@@ -50,34 +50,39 @@ impl Layer {
         multiply(layout.view_mut(sums, rows, self.units), write, input, matrix);
     }
 
-    /// The gradient in this layer's weights, from `errors`, the gradient in its sums.
+    /// The gradient in this layer's weights, from `gradients`, the gradient in its sums.
     pub(crate) fn gradient<T: Real>(
         &self,
         input: ArrayView2<T>,
-        errors: ArrayView2<T>,
+        grad_output: ArrayView2<T>,
         ones: &[T],
         write: Write,
         gradient: &mut [T],
     ) {
         if self.bias && input.ncols() == self.inputs {
-            let biases = Layout::ByRow.view_mut(&mut gradient[self.biases()], 1, self.units);
-            multiply(biases, write, Layout::ByRow.view(ones, 1, errors.nrows()), errors);
+            let biases = Layout::RowMajor.view_mut(&mut gradient[self.biases()], 1, self.units);
+            multiply(
+                biases,
+                write,
+                Layout::RowMajor.view(ones, 1, grad_output.nrows()),
+                grad_output,
+            );
         }
         let weights = &mut gradient[self.multipliers(&input)];
-        let weights = Layout::ByRow.view_mut(weights, input.ncols(), self.units);
-        multiply(weights, write, input.t(), errors);
+        let weights = Layout::RowMajor.view_mut(weights, input.ncols(), self.units);
+        multiply(weights, write, input.t(), grad_output);
     }
 
-    /// Writes the gradient in this layer's inputs. `turned` holds the weights, units x inputs.
-    pub(crate) fn send_back<T: Real>(
+    /// Writes the gradient in this layer's inputs. `transposed` holds the weights, units x inputs.
+    pub(crate) fn backward<T: Real>(
         &self,
-        turned: ArrayView2<T>,
-        errors: ArrayView2<T>,
+        transposed: ArrayView2<T>,
+        grad_output: ArrayView2<T>,
         layout: Layout,
         below: &mut [T],
     ) {
-        let below = layout.view_mut(below, errors.nrows(), self.inputs);
-        multiply(below, Write::Replace, errors, turned);
+        let below = layout.view_mut(below, grad_output.nrows(), self.inputs);
+        multiply(below, Write::Replace, grad_output, transposed);
     }
 }
 
@@ -91,34 +96,35 @@ pub struct Step<'a> {
 
 impl Step<'_> {
     fn input(&self) -> ArrayView2<'_, f64> {
-        Layout::ByRow.view(self.input, self.rows, self.layer.inputs)
+        Layout::RowMajor.view(self.input, self.rows, self.layer.inputs)
     }
 
     /// The sums, and their activations.
     pub fn forward(&self, activation: Activation) -> (Vec<f64>, Vec<f64>) {
         let mut sums = vec![0.0; self.rows * self.layer.units];
-        self.layer.forward(self.weights, self.input(), Layout::ByRow, &mut sums);
+        self.layer.forward(self.weights, self.input(), Layout::RowMajor, &mut sums);
         let mut values = sums.clone();
         activation.apply(&mut values, Dropout::default());
         (sums, values)
     }
 
-    pub fn gradient(&self, errors: &[f64]) -> Vec<f64> {
-        let errors = Layout::ByRow.view(errors, self.rows, self.layer.units);
+    pub fn gradient(&self, grad_output: &[f64]) -> Vec<f64> {
+        let grad_output = Layout::RowMajor.view(grad_output, self.rows, self.layer.units);
         let (ones, mut gradient) = (vec![1.0; self.rows], vec![0.0; self.weights.len()]);
-        self.layer.gradient(self.input(), errors, &ones, Write::Replace, &mut gradient);
+        self.layer.gradient(self.input(), grad_output, &ones, Write::Replace, &mut gradient);
         gradient
     }
 
-    /// The errors of the layer below, whose sums were `sums_below`.
-    pub fn send_back(&self, errors: &[f64], sums_below: &[f64], below: Activation) -> Vec<f64> {
-        let errors = Layout::ByRow.view(errors, self.rows, self.layer.units);
+    /// The gradients of the layer below, whose sums were `sums_below`.
+    pub fn backward(&self, grad_output: &[f64], sums_below: &[f64], below: Activation) -> Vec<f64> {
+        let grad_output = Layout::RowMajor.view(grad_output, self.rows, self.layer.units);
         let (mut values, mut result) = (sums_below.to_vec(), vec![0.0; sums_below.len()]);
         below.apply(&mut values, Dropout::default());
         let Layer { inputs, units, .. } = self.layer;
-        let turned = Layout::ByUnit.view(&self.weights[self.layer.weights()], units, inputs);
-        self.layer.send_back(turned, errors, Layout::ByRow, &mut result);
-        below.send_back(&mut result, &values, sums_below, 0.0);
+        let transposed =
+            Layout::ColumnMajor.view(&self.weights[self.layer.weights()], units, inputs);
+        self.layer.backward(transposed, grad_output, Layout::RowMajor, &mut result);
+        below.backward(&mut result, &values, sums_below, 0.0);
         result
     }
 }

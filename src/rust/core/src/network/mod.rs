@@ -2,11 +2,11 @@
 
 mod block;
 mod layer;
-mod turned;
+mod transposed;
 
-pub(crate) use block::{Block, Errors};
+pub(crate) use block::{Block, Gradients};
 pub use layer::{Layer, Step};
-pub(crate) use turned::Turned;
+pub(crate) use transposed::Transposed;
 
 use crate::activation::Activation;
 use crate::real::Real;

@@ -1,6 +1,6 @@
 //! Adam, with decoupled weight decay.
 
-use super::{Group, Objective, Optimizer, Step, Tuning};
+use super::{Group, Hyperparameters, Objective, Optimizer, Step};
 use crate::linalg::Buffer;
 use crate::parallel;
 use crate::real::{Real, vectorised};
@@ -20,10 +20,10 @@ pub struct Adam<T> {
 }
 
 impl<T: Real> Adam<T> {
-    pub fn new(tuning: &Tuning, groups: Vec<Group>) -> Self {
+    pub fn new(hyper: &Hyperparameters, groups: Vec<Group>) -> Self {
         let len = groups.last().map_or(0, |group| group.range.end);
         let (mean, square) = (Buffer::zeros(len), Buffer::zeros(len));
-        Self { rate: tuning.learn_rate, groups, mean, square, steps: 0.0 }
+        Self { rate: hyper.learn_rate, groups, mean, square, steps: 0.0 }
     }
 }
 
@@ -42,9 +42,11 @@ fn update<T: Real>(
     factors: [T; 3],
 ) {
     let [stride, epsilon, kept] = factors;
-    for (((value, mean), square), &slope) in values.iter_mut().zip(mean).zip(square).zip(gradient) {
-        *mean = flushed(T::of(MOMENTUM) * *mean + T::of(1.0 - MOMENTUM) * slope);
-        *square = flushed(T::of(MEMORY) * *square + T::of(1.0 - MEMORY) * slope * slope);
+    for (((value, mean), square), &derivative) in
+        values.iter_mut().zip(mean).zip(square).zip(gradient)
+    {
+        *mean = flushed(T::of(MOMENTUM) * *mean + T::of(1.0 - MOMENTUM) * derivative);
+        *square = flushed(T::of(MEMORY) * *square + T::of(1.0 - MEMORY) * derivative * derivative);
         *value = flushed(kept * *value - stride * *mean / (square.sqrt() + epsilon));
     }
 }
@@ -55,8 +57,8 @@ impl<T: Real> Optimizer<T> for Adam<T> {
         self.steps += 1.0;
         let warm_square = (1.0 - MEMORY.powf(self.steps)).sqrt();
         let warm = warm_square / (1.0 - MOMENTUM.powf(self.steps));
-        for Group { range, pace, decay } in &self.groups {
-            let rate = self.rate * pace;
+        for Group { range, rate_factor, decay } in &self.groups {
+            let rate = self.rate * rate_factor;
             let factors =
                 [rate * warm, EPSILON * warm_square, 1.0 / (1.0 + rate * decay)].map(T::of);
             let moments = self.mean[range.clone()]

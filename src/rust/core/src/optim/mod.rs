@@ -55,12 +55,12 @@ pub trait Optimizer<T>: Send {
 pub struct Group {
     pub range: Range<usize>,
     /// A multiple of the learning rate.
-    pub pace: f64,
+    pub rate_factor: f64,
     pub decay: f64,
 }
 
 #[derive(Clone)]
-pub struct Tuning {
+pub struct Hyperparameters {
     pub learn_rate: f64,
     /// When to stop: a bound on the summed gradient, or for L-BFGS on the expected gain.
     pub threshold: f64,
@@ -72,7 +72,7 @@ pub struct Tuning {
 
 #[derive(Clone, Copy)]
 pub struct Algorithm<T> {
-    pub build: fn(&Tuning, Vec<Group>) -> Box<dyn Optimizer<T>>,
+    pub build: fn(&Hyperparameters, Vec<Group>) -> Box<dyn Optimizer<T>>,
     /// Whether it applies weight decay itself. For the others the objective holds the penalty.
     pub decays: bool,
     /// About how many numbers it keeps for each parameter of a large network.
@@ -82,14 +82,14 @@ pub struct Algorithm<T> {
 pub fn algorithms<T: Real>() -> [(&'static str, Algorithm<T>); 8] {
     let entry = |decays, memory, build| Algorithm { build, decays, memory };
     [
-        ("adam", entry(true, 2, |tuning, groups| Box::new(Adam::new(tuning, groups)))),
-        ("sgd", entry(false, 0, |tuning, _| Box::new(Sgd::on_mean(tuning)))),
-        ("backprop", entry(false, 0, |tuning, _| Box::new(Sgd::on_sum(tuning)))),
-        ("lbfgs", entry(false, 48, |tuning, _| Box::new(Lbfgs::new(tuning)))),
-        ("rprop+", entry(false, 4, |tuning, _| Box::new(Rprop::new(tuning, Backtracking)))),
-        ("rprop-", entry(false, 4, |tuning, _| Box::new(Rprop::new(tuning, Plain)))),
-        ("sag", entry(false, 4, |tuning, _| Box::new(Rprop::new(tuning, SmallestGradient)))),
-        ("slr", entry(false, 4, |tuning, _| Box::new(Rprop::new(tuning, SmallestStep)))),
+        ("adam", entry(true, 2, |hyper, groups| Box::new(Adam::new(hyper, groups)))),
+        ("sgd", entry(false, 0, |hyper, _| Box::new(Sgd::on_mean(hyper)))),
+        ("backprop", entry(false, 0, |hyper, _| Box::new(Sgd::on_sum(hyper)))),
+        ("lbfgs", entry(false, 48, |hyper, _| Box::new(Lbfgs::new(hyper)))),
+        ("rprop+", entry(false, 4, |hyper, _| Box::new(Rprop::new(hyper, Backtracking)))),
+        ("rprop-", entry(false, 4, |hyper, _| Box::new(Rprop::new(hyper, Plain)))),
+        ("sag", entry(false, 4, |hyper, _| Box::new(Rprop::new(hyper, SmallestGradient)))),
+        ("slr", entry(false, 4, |hyper, _| Box::new(Rprop::new(hyper, SmallestStep)))),
     ]
 }
 

@@ -1,6 +1,6 @@
 //! Resilient propagation: each parameter has its own step, and only the gradient's sign counts.
 
-use super::{Objective, Optimizer, Step, Stop, Tuning, is_flat};
+use super::{Hyperparameters, Objective, Optimizer, Step, Stop, is_flat};
 use crate::real::Real;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -16,7 +16,7 @@ pub enum Variant {
 const FIRST_STEP: f64 = 0.1;
 
 pub struct Rprop {
-    tuning: Tuning,
+    hyper: Hyperparameters,
     variant: Variant,
     steps: Vec<f64>,
     signs: Vec<f64>,
@@ -27,21 +27,21 @@ fn sign(value: f64) -> f64 {
 }
 
 impl Rprop {
-    pub fn new(tuning: &Tuning, variant: Variant) -> Self {
-        Self { tuning: tuning.clone(), variant, steps: Vec::new(), signs: Vec::new() }
+    pub fn new(hyper: &Hyperparameters, variant: Variant) -> Self {
+        Self { hyper: hyper.clone(), variant, steps: Vec::new(), signs: Vec::new() }
     }
 
-    fn reset_one_step(&mut self, slope: impl Fn(usize) -> f64) {
+    fn reset_one_step(&mut self, derivative: impl Fn(usize) -> f64) {
         let size = |at: usize| match self.variant {
             Variant::SmallestStep => self.steps[at],
-            _ => slope(at).abs(),
+            _ => derivative(at).abs(),
         };
-        let moving = (0..self.steps.len()).filter(|&at| slope(at) != 0.0);
+        let moving = (0..self.steps.len()).filter(|&at| derivative(at) != 0.0);
         if let Some(chosen) = moving.clone().min_by(|&a, &b| size(a).total_cmp(&size(b))) {
             let others: f64 =
-                moving.filter(|&at| at != chosen).map(|at| self.steps[at] * slope(at)).sum();
-            let [least, greatest] = self.tuning.step_limits;
-            self.steps[chosen] = (-(others + 1e-6) / slope(chosen)).max(least).min(greatest);
+                moving.filter(|&at| at != chosen).map(|at| self.steps[at] * derivative(at)).sum();
+            let [least, greatest] = self.hyper.step_limits;
+            self.steps[chosen] = (-(others + 1e-6) / derivative(chosen)).max(least).min(greatest);
         }
     }
 }
@@ -49,17 +49,18 @@ impl Rprop {
 impl<T: Real> Optimizer<T> for Rprop {
     fn step(&mut self, parameters: &mut [T], objective: &mut dyn Objective<T>) -> Step {
         let loss = objective.evaluate(parameters);
-        if is_flat(objective, self.tuning.threshold) {
+        if is_flat(objective, self.hyper.threshold) {
             return Step { loss, stop: Some(Stop::Converged) };
         }
         self.steps.resize(parameters.len(), FIRST_STEP);
         self.signs.resize(parameters.len(), 0.0);
-        let ([shrink, grow], [least, greatest]) =
-            (self.tuning.step_factors, self.tuning.step_limits);
+        let ([shrink, grow], [least, greatest]) = (self.hyper.step_factors, self.hyper.step_limits);
         let (gradient, weight) = (objective.gradient(), objective.weight());
         let memory = self.steps.iter_mut().zip(&mut self.signs);
-        for ((value, slope), (step, last_sign)) in parameters.iter_mut().zip(gradient).zip(memory) {
-            let mut new_sign = sign(slope.wide());
+        for ((value, derivative), (step, last_sign)) in
+            parameters.iter_mut().zip(gradient).zip(memory)
+        {
+            let mut new_sign = sign(derivative.wide());
             if new_sign * *last_sign > 0.0 {
                 *step = (*step * grow).min(greatest);
             } else if new_sign * *last_sign < 0.0 {

@@ -1,6 +1,6 @@
 //! Plain gradient steps.
 
-use super::{Objective, Optimizer, Step, Stop, Tuning, is_flat};
+use super::{Hyperparameters, Objective, Optimizer, Step, Stop, is_flat};
 use crate::real::{Real, add_scaled, vectorised};
 
 pub struct Sgd {
@@ -10,12 +10,12 @@ pub struct Sgd {
 }
 
 impl Sgd {
-    pub fn on_mean(tuning: &Tuning) -> Self {
-        Self { rate: tuning.learn_rate, threshold: None }
+    pub fn on_mean(hyper: &Hyperparameters) -> Self {
+        Self { rate: hyper.learn_rate, threshold: None }
     }
 
-    pub fn on_sum(tuning: &Tuning) -> Self {
-        Self { rate: tuning.learn_rate, threshold: Some(tuning.threshold) }
+    pub fn on_sum(hyper: &Hyperparameters) -> Self {
+        Self { rate: hyper.learn_rate, threshold: Some(hyper.threshold) }
     }
 }
 

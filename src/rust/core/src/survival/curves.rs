@@ -143,7 +143,7 @@ impl Job<'_> {
         let (query, count) = (self.query, result.nrows());
         if query.kind == Kind::Score {
             let scores = self.hazard.scores(self.outputs_of(first, count), query.cause);
-            return result.assign(&Layout::ByRow.view(&scores, count, 1));
+            return result.assign(&Layout::RowMajor.view(&scores, count, 1));
         }
         let dates = |subject: usize| {
             (query.stratum(subject), query.given(subject).to_bits(), query.until(subject).to_bits())

@@ -84,7 +84,7 @@ impl Grid {
         let rising = cuts.first().is_some_and(|&cut| cut > 0.0) && cuts.is_sorted_by(|a, b| a < b);
         let whole = |part: &[f64]| !part.is_empty() && part.len().is_multiple_of(cuts.len());
         intact(rising && whole(basis) && whole(levels), "cuts")?;
-        let basis = Layout::ByRow.view(basis, cuts.len(), basis.len() / cuts.len()).to_owned();
+        let basis = Layout::RowMajor.view(basis, cuts.len(), basis.len() / cuts.len()).to_owned();
         Ok((
             Self { cuts: cuts.to_vec(), causes: levels.len() / cuts.len(), basis },
             levels.to_vec(),
@@ -128,8 +128,8 @@ impl Grid {
         for (cell, &level) in logits.chunks_exact_mut(rows).zip(levels) {
             cell.fill(level);
         }
-        let outputs = Layout::ByRow.view(outputs, rows, self.outputs());
-        let mut logits = Layout::ByRow.view_mut(logits, self.cells(), rows);
+        let outputs = Layout::RowMajor.view(outputs, rows, self.outputs());
+        let mut logits = Layout::RowMajor.view_mut(logits, self.cells(), rows);
         for cause in 0..self.causes {
             let target = logits.slice_mut(s![cause..;self.causes, ..]);
             let outputs = outputs.slice(s![.., cause..;self.causes]);
@@ -138,17 +138,17 @@ impl Grid {
     }
 
     /// From the gradient in the logits, writes that in the outputs and adds that in the levels.
-    pub fn send_back(&self, errors: &[f64], outputs: &mut [f64], levels: &mut [f64]) {
+    pub fn backward(&self, grad_output: &[f64], outputs: &mut [f64], levels: &mut [f64]) {
         let rows = outputs.len() / self.outputs();
-        vectorised!(for (cell, level) in errors.chunks_exact(rows).zip(levels) {
+        vectorised!(for (cell, level) in grad_output.chunks_exact(rows).zip(levels) {
             *level += sum(cell);
         });
-        let errors = Layout::ByRow.view(errors, self.cells(), rows);
-        let mut outputs = Layout::ByRow.view_mut(outputs, rows, self.outputs());
+        let grad_output = Layout::RowMajor.view(grad_output, self.cells(), rows);
+        let mut outputs = Layout::RowMajor.view_mut(outputs, rows, self.outputs());
         for cause in 0..self.causes {
             let target = outputs.slice_mut(s![.., cause..;self.causes]);
-            let errors = errors.slice(s![cause..;self.causes, ..]);
-            multiply(target, Write::Replace, errors.t(), self.basis.view());
+            let grad_output = grad_output.slice(s![cause..;self.causes, ..]);
+            multiply(target, Write::Replace, grad_output.t(), self.basis.view());
         }
     }
 }

@@ -9,7 +9,7 @@ use crate::network::Network;
 use crate::real::{Real, dot, vectorised};
 
 /// Gates learn this many times faster than weights, or a short fit would end before they moved.
-pub const PACE: f64 = 10.0;
+pub const RATE_FACTOR: f64 = 10.0;
 
 pub struct Gates<T> {
     /// By input: its column.
@@ -31,7 +31,7 @@ impl<T: Real> Gates<T> {
         start.resize(start.len() + relevance.len(), 1.0);
         Self {
             column_of: (0..encoder.base_width())
-                .chain(encoder.ramps.column.iter().copied())
+                .chain(encoder.bins.column.iter().copied())
                 .collect(),
             relevance: relevance.iter().map(|&factor| T::of(factor)).collect(),
             penalty: T::of(penalty),
@@ -53,19 +53,19 @@ impl<T: Real> Gates<T> {
     }
 
     /// Turns the gradient in the weights into that in the parameters, and returns the penalty.
-    pub fn pull_back(&self, network: &Network, parameters: &[T], gradient: &mut [T]) -> f64 {
+    pub fn backward(&self, network: &Network, parameters: &[T], gradient: &mut [T]) -> f64 {
         let (raw, gates) = parameters.split_at(self.weights.len());
-        let (slopes, gate_slopes) = gradient.split_at_mut(self.weights.len());
-        for (slope, &gate) in gate_slopes.iter_mut().zip(gates) {
-            *slope = self.penalty.copysign(gate);
+        let (derivatives, gate_gradient) = gradient.split_at_mut(self.weights.len());
+        for (derivative, &gate) in gate_gradient.iter_mut().zip(gates) {
+            *derivative = self.penalty.copysign(gate);
         }
         vectorised!(for layer in network.entry_layers() {
-            let rows = slopes[layer.weights()].chunks_exact_mut(layer.units);
+            let rows = derivatives[layer.weights()].chunks_exact_mut(layer.units);
             let raw = raw[layer.weights()].chunks_exact(layer.units);
             for ((row, raw), &column) in rows.zip(raw).zip(&self.column_of) {
-                gate_slopes[column] += self.relevance[column] * dot(row, raw);
+                gate_gradient[column] += self.relevance[column] * dot(row, raw);
                 let factor = gates[column] * self.relevance[column];
-                row.iter_mut().for_each(|slope| *slope *= factor);
+                row.iter_mut().for_each(|derivative| *derivative *= factor);
             }
         });
         self.penalty.wide() * gates.iter().map(|gate| gate.abs().wide()).sum::<f64>()

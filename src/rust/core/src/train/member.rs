@@ -2,7 +2,7 @@
 
 use super::batches::Batches;
 use super::objective::BatchObjective;
-use super::parameters::Map;
+use super::parameters::Parametrization;
 use super::pass::{Inputs, Pass};
 use super::{Job, screening};
 use crate::activation::Dropout;
@@ -22,7 +22,7 @@ pub struct Member<T> {
     /// The parameters at the start of this epoch, and the best so far.
     opening: Vec<T>,
     best: Vec<T>,
-    map: Map<T>,
+    map: Parametrization<T>,
     optimizer: Box<dyn Optimizer<T>>,
     batches: Batches,
     pub training: Pass<T>,
@@ -73,12 +73,12 @@ impl<T: Real> Member<T> {
         let settings = &job.settings;
         let mut weights = vec![0.0; job.size()];
         match start {
-            [] => job.network.initialise(&mut weights, settings.start_spread, &mut rng),
+            [] => job.network.initialise(&mut weights, settings.init_scale, &mut rng),
             given => weights[..given.len()].copy_from_slice(given),
         }
         let batches = Batches::new(&trains, settings.batch_size, comparisons);
         let relevance = screening::relevance(job, x, &mut *head, batches.rows());
-        let (map, parameters) = Map::new(job, weights, &relevance);
+        let (map, parameters) = Parametrization::new(job, weights, &relevance);
         let held_rows: Vec<u32> =
             (0..trains.len() as u32).filter(|&row| !trains[row as usize]).collect();
         let held_out = (!held_rows.is_empty()).then(|| {
@@ -96,7 +96,7 @@ impl<T: Real> Member<T> {
             average: (settings.averaging > 0.0).then(|| Buffer::zeros(parameters.len())),
             opening: parameters.to_vec(),
             best: parameters.to_vec(),
-            optimizer: (job.algorithm.build)(&settings.tuning, map.groups(job, parameters.len())),
+            optimizer: (job.algorithm.build)(&settings.hyper, map.groups(job, parameters.len())),
             weight: job.labels.information(batches.rows()).max(f64::MIN_POSITIVE),
             held_out_weight: job.labels.information(&held_rows),
             parameters,

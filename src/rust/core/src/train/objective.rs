@@ -1,7 +1,7 @@
 //! The mean loss of one batch, with its penalties, as an optimiser sees it.
 
 use super::Job;
-use super::parameters::Map;
+use super::parameters::Parametrization;
 use super::pass::{Inputs, Pass};
 use crate::activation::Dropout;
 use crate::inputs::Columns;
@@ -12,7 +12,7 @@ pub struct BatchObjective<'a, T> {
     pub job: &'a Job<T>,
     pub x: &'a Columns<'a>,
     pub pass: &'a mut Pass<T>,
-    pub map: &'a mut Map<T>,
+    pub map: &'a mut Parametrization<T>,
     pub parameters: usize,
     pub dropout: Dropout,
     /// The weight that a batch of this size has on average. Its own would bias the gradient.
@@ -41,7 +41,7 @@ impl<T: Real> Objective<T> for BatchObjective<'_, T> {
                 add_scaled(&mut gradient[layer.weights()], T::of(penalty), weights);
             });
         }
-        loss + self.map.pull_back(job, parameters, gradient)
+        loss + self.map.backward(job, parameters, gradient)
     }
 
     fn gradient(&self) -> &[T] {

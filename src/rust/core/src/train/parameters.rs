@@ -6,7 +6,7 @@ use crate::linalg::Buffer;
 use crate::optim::Group;
 use crate::real::Real;
 
-pub enum Map<T> {
+pub enum Parametrization<T> {
     Direct,
     /// Only some weights learn.
     Partial {
@@ -17,7 +17,7 @@ pub enum Map<T> {
     Gated(Gates<T>),
 }
 
-impl<T: Real> Map<T> {
+impl<T: Real> Parametrization<T> {
     /// The map, and the parameters that give the weights `start`.
     pub fn new(job: &Job<T>, mut start: Vec<f64>, relevance: &[f64]) -> (Self, Buffer<T>) {
         let settings = &job.settings;
@@ -35,7 +35,7 @@ impl<T: Real> Map<T> {
 
     /// Runs of parameters that learn alike. Biases and the head's parameters do not decay.
     pub fn groups(&self, job: &Job<T>, count: usize) -> Vec<Group> {
-        let group = |range, pace, decay| Group { range, pace, decay };
+        let group = |range, rate_factor, decay| Group { range, rate_factor, decay };
         let decay = job.settings.penalty;
         if let Self::Partial { free, .. } = self {
             let decays = |at: usize| {
@@ -50,7 +50,7 @@ impl<T: Real> Map<T> {
             groups.extend([group(layer.biases(), 1.0, 0.0), group(layer.weights(), 1.0, decay)]);
         }
         groups.push(group(job.network.size()..job.size(), 1.0, 0.0));
-        groups.push(group(job.size()..count, gates::PACE, 0.0));
+        groups.push(group(job.size()..count, gates::RATE_FACTOR, 0.0));
         groups.retain(|group| !group.range.is_empty());
         groups
     }
@@ -67,15 +67,18 @@ impl<T: Real> Map<T> {
     }
 
     /// Turns the gradient in the weights into that in the parameters. Returns the gates' penalty.
-    pub fn pull_back(&mut self, job: &Job<T>, parameters: &[T], gradient: &mut [T]) -> f64 {
+    pub fn backward(&mut self, job: &Job<T>, parameters: &[T], gradient: &mut [T]) -> f64 {
         match self {
             Self::Direct => 0.0,
             Self::Partial { free, picked, .. } => {
-                picked.iter_mut().zip(&*free).for_each(|(slope, &at)| *slope = gradient[at]);
+                picked
+                    .iter_mut()
+                    .zip(&*free)
+                    .for_each(|(derivative, &at)| *derivative = gradient[at]);
                 gradient[..picked.len()].copy_from_slice(picked);
                 0.0
             }
-            Self::Gated(gates) => gates.pull_back(&job.network, parameters, gradient),
+            Self::Gated(gates) => gates.backward(&job.network, parameters, gradient),
         }
     }
 }

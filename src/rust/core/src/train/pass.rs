@@ -8,7 +8,7 @@ use crate::activation::Dropout;
 use crate::head::{Batch, Head};
 use crate::inputs::Columns;
 use crate::linalg::{Buffer, Layout, Write, convert};
-use crate::network::{Block, Errors, Network, Turned};
+use crate::network::{Block, Gradients, Network, Transposed};
 use crate::parallel;
 use crate::real::{Real, add_scaled, vectorised};
 
@@ -58,7 +58,7 @@ impl Plan {
 
 struct Shard<T> {
     blocks: Vec<Block<T>>,
-    errors: Errors<T>,
+    grad_output: Gradients<T>,
     gradient: Buffer<T>,
 }
 
@@ -66,14 +66,14 @@ pub struct Pass<T> {
     pub head: Box<dyn Head>,
     plan: Plan,
     shards: Vec<Shard<T>>,
-    turned: Turned<T>,
+    transposed: Transposed<T>,
     rows: Vec<u32>,
     /// Whether the blocks still hold these rows' inputs.
     loaded: bool,
     outputs: Vec<f64>,
-    slopes: Vec<f64>,
+    derivatives: Vec<f64>,
     shared: Vec<f64>,
-    shared_slopes: Vec<f64>,
+    shared_gradient: Vec<f64>,
 }
 
 /// What one evaluation reads.
@@ -106,7 +106,7 @@ impl<T: Real> Pass<T> {
         let block = |_| Block::new(&job.network, plan.block_rows, job.features.layout());
         let shard = |_| Shard {
             blocks: (0..plan.blocks).map(block).collect(),
-            errors: Errors::new(&job.network, if learns { plan.block_rows } else { 0 }),
+            grad_output: Gradients::new(&job.network, if learns { plan.block_rows } else { 0 }),
             gradient: Buffer::zeros(gradient_len),
         };
         let (outputs, shared) =
@@ -115,12 +115,12 @@ impl<T: Real> Pass<T> {
             head,
             plan,
             shards: (0..plan.shards).map(shard).collect(),
-            turned: Turned::new(&job.network, learns),
+            transposed: Transposed::new(&job.network, learns),
             rows: Vec::with_capacity(most_rows),
             loaded: false,
-            slopes: vec![0.0; outputs.len()],
+            derivatives: vec![0.0; outputs.len()],
             outputs,
-            shared_slopes: shared.clone(),
+            shared_gradient: shared.clone(),
             shared,
         }
     }
@@ -164,7 +164,7 @@ impl<T: Real> Pass<T> {
                     inputs.load(block, rows);
                 }
                 let raw = block.forward(network, inputs.weights, inputs.mask(rows));
-                let mut outputs = Layout::ByRow.view_mut(outputs, rows.len(), width);
+                let mut outputs = Layout::RowMajor.view_mut(outputs, rows.len(), width);
                 for (output, mut column) in outputs.columns_mut().into_iter().enumerate() {
                     let (centre, scale) = (null.centre[output], inputs.shrink * null.scale[output]);
                     convert(raw.column(output), column.view_mut(), move |raw| {
@@ -185,13 +185,13 @@ impl<T: Real> Pass<T> {
         {
             *value = start + learned.wide();
         }
-        self.shared_slopes.fill(0.0);
-        let gradient = &mut self.slopes[..outputs.len()];
+        self.shared_gradient.fill(0.0);
+        let gradient = &mut self.derivatives[..outputs.len()];
         self.head.loss(Batch {
             outputs,
             shared: &self.shared,
             gradient,
-            shared_gradient: &mut self.shared_slopes,
+            shared_gradient: &mut self.shared_gradient,
         })
     }
 
@@ -199,16 +199,17 @@ impl<T: Real> Pass<T> {
     pub fn backward(&mut self, inputs: Inputs<T>, factor: f64) {
         let Job { network, null, .. } = inputs.job;
         let (plan, width, shard_rows) = (self.plan, network.outputs(), self.shard_rows());
-        self.turned.update(network, inputs.weights, inputs.threads);
+        self.transposed.update(network, inputs.weights, inputs.threads);
         let work = self
             .shards
             .iter_mut()
             .zip(self.rows.chunks(shard_rows))
-            .zip(self.slopes.chunks(shard_rows * width));
+            .zip(self.derivatives.chunks(shard_rows * width));
         let used = work.len();
-        parallel::each_on(inputs.threads, work, |((shard, rows), slopes)| {
-            let blocks = rows.chunks(plan.block_rows).zip(slopes.chunks(plan.block_rows * width));
-            for (index, (rows, slopes)) in blocks.enumerate() {
+        parallel::each_on(inputs.threads, work, |((shard, rows), derivatives)| {
+            let blocks =
+                rows.chunks(plan.block_rows).zip(derivatives.chunks(plan.block_rows * width));
+            for (index, (rows, derivatives)) in blocks.enumerate() {
                 let block = &mut shard.blocks[index % plan.blocks];
                 if !plan.keeps_all {
                     inputs.load(block, rows);
@@ -216,23 +217,25 @@ impl<T: Real> Pass<T> {
                         block.forward(network, inputs.weights, inputs.mask(rows));
                     }
                 }
-                let slopes = Layout::ByRow.view(slopes, rows.len(), width);
+                let derivatives = Layout::RowMajor.view(derivatives, rows.len(), width);
                 for (output, column) in shard
-                    .errors
+                    .grad_output
                     .outputs_mut(network, rows.len())
                     .columns_mut()
                     .into_iter()
                     .enumerate()
                 {
                     let factor = factor * null.scale[output];
-                    convert(slopes.column(output), column, move |slope| narrowed(factor * slope));
+                    convert(derivatives.column(output), column, move |derivative| {
+                        narrowed(factor * derivative)
+                    });
                 }
                 let write = if index == 0 { Write::Replace } else { Write::Add };
                 block.backward(
                     network,
-                    &self.turned,
+                    &self.transposed,
                     inputs.dropout.rate,
-                    &mut shard.errors,
+                    &mut shard.grad_output,
                     write,
                     &mut shard.gradient,
                 );
@@ -248,7 +251,7 @@ impl<T: Real> Pass<T> {
         });
         shared
             .iter_mut()
-            .zip(&self.shared_slopes)
+            .zip(&self.shared_gradient)
             .for_each(|(to, from)| *to = T::of(factor * from));
     }
 
@@ -261,8 +264,8 @@ impl<T: Real> Pass<T> {
     }
 }
 
-/// Drops errors too small to matter, whose products would be subnormal and slow.
+/// Drops gradients too small to matter, whose products would be subnormal and slow.
 #[inline(always)]
-fn narrowed<T: Real>(error: f64) -> T {
-    T::of(if error.abs() < 1e-5 / T::LIMIT { 0.0 } else { error })
+fn narrowed<T: Real>(grad: f64) -> T {
+    T::of(if grad.abs() < 1e-5 / T::LIMIT { 0.0 } else { grad })
 }

@@ -65,7 +65,7 @@ fn squared_scores<T: Real>(
         gradient: &mut gradient,
         shared_gradient,
     });
-    let mut residuals = Layout::ByRow
+    let mut residuals = Layout::RowMajor
         .view(&gradient, rows.len(), null.centre.len())
         .slice(ndarray::s![.., ..null.scores])
         .to_owned();

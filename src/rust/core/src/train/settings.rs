@@ -5,7 +5,7 @@ use crate::error::{Result, require};
 use crate::head::HeadOptions;
 use crate::inputs::Scaling;
 use crate::model::Precision;
-use crate::optim::Tuning;
+use crate::optim::Hyperparameters;
 
 #[derive(Clone)]
 pub struct Settings {
@@ -17,14 +17,14 @@ pub struct Settings {
     /// Only a linear model fitted by L-BFGS can do without one.
     pub intercept: bool,
     pub scaling: Scaling,
-    /// Ramps for each numeric column.
+    /// PiecewiseLinear for each numeric column.
     pub bins: usize,
     /// Whether, with gates, many columns are first weighted by their evidence.
     pub screening: bool,
     /// If given, each column's weights share a learned factor that has this L1 penalty.
     pub gate_penalty: Option<f64>,
     pub algorithm: String,
-    pub tuning: Tuning,
+    pub hyper: Hyperparameters,
     pub epochs: usize,
     pub batch_size: usize,
     pub dropout: f64,
@@ -39,9 +39,9 @@ pub struct Settings {
     pub patience: usize,
     /// The last epoch whose summed held-out loss is within this of the lowest is the one kept.
     /// Above zero, the outputs are then shrunk to suit the held-out rows.
-    pub slack: f64,
+    pub tolerance: f64,
     /// The size of drawn starting weights, relative to the usual.
-    pub start_spread: f64,
+    pub init_scale: f64,
     /// Starting weights, member after member, or none to draw them.
     pub start: Vec<f64>,
     /// If given, the only weights that learn, in the order that the optimiser sees them.

@@ -28,7 +28,7 @@ pub struct Trainer<T> {
     stop: Option<Stop>,
 }
 
-fn recruit<T: Real>(job: &Job<T>, x: &Columns, head: Box<dyn Head>) -> Vec<Member<T>> {
+fn build_members<T: Real>(job: &Job<T>, x: &Columns, head: Box<dyn Head>) -> Vec<Member<T>> {
     let (settings, labels) = (&job.settings, &job.labels);
     let comparisons = (settings.batch_size < labels.rows)
         .then(|| head.comparisons(settings.batch_size))
@@ -72,7 +72,7 @@ impl<T: Real> Trainer<T> {
             );
             let head = head?;
             let job = Job::new(x, labels, settings, encoder, head.null_model())?;
-            let members = recruit(&job, x, head);
+            let members = build_members(&job, x, head);
             Ok((job, members))
         })?;
         let stop = (job.settings.epochs == 0).then_some(Stop::Limit);
@@ -98,8 +98,8 @@ impl<T: Real> Trainer<T> {
     fn judge(&mut self) -> Option<Stop> {
         let total = |part: fn(&Member<T>) -> f64| self.members.iter().map(part).sum::<f64>();
         let loss = total(|member| member.held_out_loss) / total(|member| member.held_out_weight);
-        // Counted in events, the slack does not depend on the units of the case weights.
-        let slack = self.job.settings.slack / total(|member| member.held_out_events);
+        // Counted in events, the tolerance does not depend on the units of the case weights.
+        let tolerance = self.job.settings.tolerance / total(|member| member.held_out_events);
         if !loss.is_finite()
             || self.members.iter().any(|member| member.stop == Some(Stop::Diverged))
         {
@@ -110,7 +110,7 @@ impl<T: Real> Trainer<T> {
         if epoch == 1 || loss < self.validation[self.best_epoch - 1] {
             self.best_epoch = epoch;
         }
-        if loss <= self.validation[self.best_epoch - 1] + slack {
+        if loss <= self.validation[self.best_epoch - 1] + tolerance {
             self.kept_epoch = epoch;
             self.members.iter_mut().for_each(Member::keep_current);
         }
@@ -229,8 +229,11 @@ impl<T: Real> Session for Trainer<T> {
 
     fn finish(mut self: Box<Self>, x: &Columns) -> Result<Fitted> {
         let mut which = if self.validates() { Which::Best } else { Which::Current };
-        let shrink =
-            if self.validates() && self.job.settings.slack > 0.0 { self.shrinkage(x) } else { 1.0 };
+        let shrink = if self.validates() && self.job.settings.tolerance > 0.0 {
+            self.shrinkage(x)
+        } else {
+            1.0
+        };
         if self.job.settings.keep_best {
             self.keep_best_member();
         }

@@ -46,7 +46,7 @@ fn cross_products<T: Real>(features: &Features<T>, x: &Columns) -> Array2<f64> {
             x,
             index * share..x.rows().min((index + 1) * share),
             |rows, inputs| {
-                let inputs = Layout::ByUnit.view(inputs, rows.len(), width);
+                let inputs = Layout::ColumnMajor.view(inputs, rows.len(), width);
                 multiply(part.view_mut(), Write::Add, inputs.t(), inputs);
             },
         );
@@ -72,7 +72,7 @@ fn between_strata<T: Real>(features: &Features<T>, x: &Columns, strata: &[u32]) 
         .zip(sizes.iter().cycle())
         .for_each(|(sum, size)| *sum /= f64::max(*size, 1.0).sqrt());
     let (sums, mut between) =
-        (Layout::ByUnit.view(&sums, count, width), Array2::zeros((width, width)));
+        (Layout::ColumnMajor.view(&sums, count, width), Array2::zeros((width, width)));
     multiply(between.view_mut(), Write::Replace, sums.t(), sums);
     between
 }

@@ -7,7 +7,7 @@ use survnet_core::head::HeadOptions;
 use survnet_core::inputs::Scaling;
 use survnet_core::labels::Labels;
 use survnet_core::model::Precision;
-use survnet_core::optim::Tuning;
+use survnet_core::optim::Hyperparameters;
 use survnet_core::survival::Ties;
 use survnet_core::train::Settings;
 
@@ -76,7 +76,7 @@ pub fn settings(head: &str, algorithm: &str) -> Settings {
         bins: 0,
         gate_penalty: None,
         algorithm: algorithm.into(),
-        tuning: Tuning {
+        hyper: Hyperparameters {
             learn_rate: 1e-3,
             threshold: 0.0,
             step_factors: [0.5, 1.2],
@@ -90,9 +90,9 @@ pub fn settings(head: &str, algorithm: &str) -> Settings {
         members: 1,
         keep_best: false,
         validation: 0.0,
-        slack: 0.0,
+        tolerance: 0.0,
         screening: false,
-        start_spread: 1.0,
+        init_scale: 1.0,
         patience: 1000,
         start: Vec::new(),
         free: None,
@@ -103,7 +103,7 @@ pub fn settings(head: &str, algorithm: &str) -> Settings {
     }
 }
 
-/// Everything that makes a step irregular: mini-batches, dropout, ramps, gates and averaging.
+/// Everything that makes a step irregular: mini-batches, dropout, bins, gates and averaging.
 pub fn elaborate(plain: Settings, batch_size: usize) -> Settings {
     Settings {
         batch_size,

@@ -39,7 +39,7 @@ impl Problem {
     }
 
     fn gradient(&self) -> Vec<f64> {
-        let (end, rate) = (self.step_from(&self.start).model, self.settings.tuning.learn_rate);
+        let (end, rate) = (self.step_from(&self.start).model, self.settings.hyper.learn_rate);
         self.start.iter().zip(&end.members[0]).map(|(from, to)| (from - to) / rate).collect()
     }
 

@@ -33,7 +33,7 @@ fn every_algorithm_reaches_the_least_squares_fit() {
                 precision,
                 ..settings("gaussian", name)
             };
-            settings.tuning.learn_rate = 0.005;
+            settings.hyper.learn_rate = 0.005;
             let fitted = fit(&x, &labels, settings);
             // These two reset one step each time, often to its limit, and so never quite settle.
             let tolerance = if ["sag", "slr"].contains(&name) { 0.1 } else { 1e-3 };
@@ -60,7 +60,7 @@ fn a_rate_that_diverges_leaves_finite_outputs() {
         let (x, labels) = (noise(3 * 60, 1), labels(entry.fits, 60, 2));
         for rate in [1e3, 1e30, 1e300] {
             let mut settings = elaborate(Settings { epochs: 10, ..settings(head, "sgd") }, 16);
-            settings.tuning.learn_rate = rate;
+            settings.hyper.learn_rate = rate;
             let fitted = fit(&x, &labels, settings);
             assert_eq!(fitted.stop, Stop::Diverged, "{head} at {rate}");
             assert!(fitted.outputs.iter().all(|output| output.is_finite()), "{head} at {rate}");

@@ -32,30 +32,31 @@ net_tune <- function(object, data,
                      ..., y = NULL, folds = 5, group = NULL, metric = NULL, times = NULL,
                      cause = NULL, weights = NULL, id = NULL, subset = NULL) {
   extras <- rlang::enquos(weights = weights, id = id, subset = subset, group = group)
-  procedure <- as_procedure(object, data, y, extras, list(...), parent.frame())
+  learner <- as_learner(object, data, y, extras, list(...), parent.frame())
   search <- list(
     candidates = grid_candidates(grid), folds = whole_number(folds, "folds", 2),
     metric = metric, times = times, cause = cause
   )
-  procedure$search <- search
-  race <- race_candidates(procedure)
-  fit <- with_seed(draw_seeds(1), refit(tuned_procedure(procedure, race), list()))
+  learner$search <- search
+  searched <- run_search(learner)
+  fit <- with_seed(draw_seeds(1), refit(tuned_learner(learner, searched), list()))
   # The call should read as if the user had made this fit, so that it can be evaluated again.
-  written <- c(if (!is.null(procedure$formula)) list(data = substitute(data)), procedure$written)
+  written <- c(if (!is.null(learner$formula)) list(data = substitute(data)), learner$written)
   for (name in names(written)) if (is.language(written[[name]])) fit$call[[name]] <- written[[name]]
 
-  ranked <- race$ranking
-  scores <- race$scores[ranked, , drop = FALSE]
+  ranked <- searched$ranking
+  scores <- searched$scores[ranked, , drop = FALSE]
   table <- data.frame(
     candidate_table(search$candidates)[ranked, , drop = FALSE],
-    folds = race$completed[ranked], estimate = rowMeans(scores, na.rm = TRUE)
+    folds = searched$completed[ranked], estimate = rowMeans(scores, na.rm = TRUE)
   )
   table$estimate[is.nan(table$estimate)] <- NA
   rownames(scores) <- names(search$candidates)[ranked]
   verb_result(
     table, "net_tune",
-    paste0("Search over ", nrow(table), " candidates by ", race$metric, ", best first"),
-    fit = fit, search = search, scores = scores, metric = race$metric, failures = race$failures
+    paste0("Search over ", nrow(table), " candidates by ", searched$metric, ", best first"),
+    fit = fit, search = search, scores = scores, metric = searched$metric,
+    failures = searched$failures
   )
 }
 
@@ -66,13 +67,13 @@ best_fit <- function(object) {
   if (!inherits(object, "net_tune")) {
     return(object)
   }
-  attr(object, "fit") %||% refuse("This is only part of a {.fn net_tune} result, without its fit.")
+  attr(object, "fit") %||% abort("This is only part of a {.fn net_tune} result, without its fit.")
 }
 
 # A list of option lists, each named by its own description.
 grid_candidates <- function(grid) {
   if (!is.list(grid) || !rlang::is_dictionaryish(grid) || min(lengths(grid), length(grid)) == 0) {
-    refuse("The grid must be a named list of values, such as {.code list(hidden = c(8, 32))}.")
+    abort("The grid must be a named list of values, such as {.code list(hidden = c(8, 32))}.")
   }
   picks <- lapply(grid, seq_along)
   if (!is.data.frame(grid)) picks <- expand.grid(picks)
@@ -96,21 +97,21 @@ candidate_table <- function(candidates) {
   }))
 }
 
-tuned_procedure <- function(procedure, race) {
-  procedure$options <- override(procedure$options, procedure$search$candidates[[race$ranking[1]]])
-  procedure["search"] <- list(NULL)
-  procedure
+tuned_learner <- function(learner, searched) {
+  learner$options <- override(learner$options, learner$search$candidates[[searched$ranking[1]]])
+  learner["search"] <- list(NULL)
+  learner
 }
 
-race_candidates <- function(procedure) {
-  search <- procedure$search
-  procedure["search"] <- list(NULL)
-  observed <- procedure_observed(procedure)
-  setting <- ranking_setting(
-    list(procedure$model), observed, search$metric, c("ibs", "harrell", "log_loss", "rmse"),
+run_search <- function(learner) {
+  search <- learner$search
+  learner["search"] <- list(NULL)
+  observed <- learner_observed(learner)
+  scoring <- ranking_request(
+    list(learner$model), observed, search$metric, c("ibs", "harrell", "log_loss", "rmse"),
     search$times, search$cause
   )
-  folds <- check_whole_subjects(assign_folds(procedure, observed, search$folds), procedure$id)
+  folds <- check_whole_subjects(assign_folds(learner, observed, search$folds), learner$id)
   held_out <- split(seq_along(folds), folds)
   # Candidates share each fold's seed, so that less of their difference is luck.
   seeds <- draw_seeds(length(held_out))
@@ -126,29 +127,29 @@ race_candidates <- function(procedure) {
       list(held_out = held_out[[fold]], options = search$candidates[[candidate]])
     }, runs$candidate, runs$fold)
     names(tasks) <- paste0("fold ", runs$fold, " of ", names(search$candidates)[runs$candidate])
-    shared <- list(procedure = procedure, setting = setting)
-    results <- run_tasks(tasks, fold_forecast, shared, "Candidates", seeds[runs$fold], first)
+    shared <- list(learner = learner, scoring = scoring)
+    results <- run_tasks(tasks, predict_fold, shared, "Candidates", seeds[runs$fold], first)
     failures <- rbind(failures, attr(results, "failures"))
     for (fold in round) {
-      forecasts <- lapply(results[runs$fold == fold], `[[`, "forecast")
-      fitted <- !vapply(forecasts, is.null, logical(1))
+      by_model <- lapply(results[runs$fold == fold], `[[`, "predicted")
+      fitted <- !vapply(by_model, is.null, logical(1))
       if (!any(fitted)) next
       done <- alive[fitted]
-      scores[done, fold] <- fold_estimates(forecasts[fitted], observed, held_out[[fold]], setting)
+      scores[done, fold] <- fold_estimates(by_model[fitted], observed, held_out[[fold]], scoring)
       completed[done] <- completed[done] + 1L
     }
-    loss <- -metric_facts[setting$metrics, "better"] * rowMeans(scores, na.rm = TRUE)
+    loss <- -metric_facts[scoring$metrics, "better"] * rowMeans(scores, na.rm = TRUE)
     ranking <- order(-completed, loss)
     alive <- ranking[completed[ranking] == max(completed)]
   }
-  if (is.na(loss[ranking[1]])) refuse("No fold could be scored by {.val {setting$metrics}}.")
+  if (is.na(loss[ranking[1]])) abort("No fold could be scored by {.val {scoring$metrics}}.")
   list(
-    ranking = ranking, scores = scores, completed = completed, metric = setting$metrics,
+    ranking = ranking, scores = scores, completed = completed, metric = scoring$metrics,
     failures = failures
   )
 }
 
-fold_estimates <- function(forecasts, observed, held_out, setting) {
-  table <- score_fold(forecasts, observed, held_out, setting)
-  tapply(table$estimate, factor(table$model, names(forecasts)), mean, na.rm = TRUE)
+fold_estimates <- function(by_model, observed, held_out, scoring) {
+  table <- score_fold(by_model, observed, held_out, scoring)
+  tapply(table$estimate, factor(table$model, names(by_model)), mean, na.rm = TRUE)
 }

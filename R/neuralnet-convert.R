@@ -67,7 +67,7 @@ as_neuralnet <- function(fit, data = NULL) {
 squared_error <- function(x, y) (y - x)^2 / 2 * is.finite(y)
 
 check_convertible <- function(fit) {
-  if (!inherits(fit, "mlp_fit")) refuse_value("fit", "a fit from mlp_fit()", fit)
+  if (!inherits(fit, "mlp_fit")) abort_value("fit", "a fit from mlp_fit()", fit)
   net_layers(fit)
   problem <- if (length(fit$model$weights) > 1 || !has_plain_layers(fit)) {
     c("{.arg fit} is not a single plain network.", i = "Fit it with {.code recipe = \"plain\"}.")
@@ -77,16 +77,16 @@ check_convertible <- function(fit) {
   } else if (length(fit$blueprint$offsets) > 0 || length(fit$blueprint$columns) == 0) {
     "neuralnet needs a model with predictors and without an offset."
   }
-  if (!is.null(problem)) refuse(problem, "argument")
+  if (!is.null(problem)) abort(problem, "argument")
   if (!is.null(fit$weights)) {
-    caution("neuralnet has no case weights: its error and intervals will count all rows equally.")
+    warn("neuralnet has no case weights: its error and intervals will count all rows equally.")
   }
 }
 
 # The model matrix of the rows that the fit was trained on.
 training_design <- function(fit, data, env) {
   lost <- function(error = NULL) {
-    refuse(c(
+    abort(c(
       "Cannot find the {fit$n} rows that {.arg fit} was trained on.",
       i = "Give just those rows, in order, as {.arg data}."
     ), parent = error)
@@ -124,7 +124,7 @@ neuralnet_units <- function(fit) {
     return(list(layers = layers, activation = activation_formulas[[activation]] %||% activation))
   }
   if (length(layers) > 1 && !activation %in% c("logistic", "tanh")) {
-    refuse(c(
+    abort(c(
       "neuralnet cannot put a logistic output on {.val {activation}} units.",
       i = "Fit with {.code activation = \"logistic\"} or {.code \"tanh\"}."
     ), "argument")
@@ -132,9 +132,9 @@ neuralnet_units <- function(fit) {
   # tanh(z) is 2 * logistic(2 * z) - 1.
   for (at in seq_len(if (activation == "tanh") length(layers) - 1 else 0)) {
     above <- layers[[at + 1]]
-    slopes <- above[-1, , drop = FALSE]
+    weights <- above[-1, , drop = FALSE]
     layers[[at]] <- 2 * layers[[at]]
-    layers[[at + 1]] <- rbind(above[1, ] - colSums(slopes), 2 * slopes)
+    layers[[at + 1]] <- rbind(above[1, ] - colSums(weights), 2 * weights)
   }
   list(layers = layers, activation = "logistic")
 }

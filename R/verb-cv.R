@@ -55,31 +55,31 @@ net_cv <- function(object, data, y = NULL, ..., folds = 5, repeats = 1, group = 
                    times = NULL, cause = NULL, metrics = NULL, weights = NULL, id = NULL,
                    subset = NULL, level = 0.95) {
   extras <- rlang::enquos(weights = weights, id = id, subset = subset, group = group)
-  procedure <- as_procedure(object, data, y, extras, list(...), parent.frame())
-  observed <- procedure_observed(procedure)
+  learner <- as_learner(object, data, y, extras, list(...), parent.frame())
+  observed <- learner_observed(learner)
   if (!is.null(tune)) {
-    procedure$search <- list(candidates = grid_candidates(tune), folds = 5, cause = cause)
+    learner$search <- list(candidates = grid_candidates(tune), folds = 5, cause = cause)
   }
-  setting <- cv_setting(procedure, observed, metrics, times, cause, level)
-  assignment <- cv_assignment(procedure, observed, folds, repeats)
+  scoring <- cv_request(learner, observed, metrics, times, cause, level)
+  assignment <- cv_assignment(learner, observed, folds, repeats)
   tasks <- fold_tasks(assignment)
 
-  shared <- list(procedure = procedure, setting = setting)
-  networks <- run_tasks(tasks, fold_forecast, shared, "Folds")
+  shared <- list(learner = learner, scoring = scoring)
+  networks <- run_tasks(tasks, predict_fold, shared, "Folds")
   fitted <- !vapply(networks, is.null, logical(1))
-  shared$procedure <- linear_procedure(procedure, observed)
+  shared$learner <- linear_learner(learner, observed)
   shared$impute <- any(vapply(networks[fitted], `[[`, logical(1), "keeps_missing"))
   linear_tasks <- stats::setNames(tasks, paste("the linear model of", names(tasks)))
-  linears <- run_tasks(linear_tasks, fold_forecast, shared, "Linear folds", essential = FALSE)
+  linears <- run_tasks(linear_tasks, predict_fold, shared, "Linear folds", essential = FALSE)
 
   scores <- stack_frames(Map(function(task, network, linear) {
-    forecasts <- list(network = network$forecast, linear = linear$forecast)
-    score_fold(Filter(Negate(is.null), forecasts), observed, task$held_out, setting)[1:4]
+    by_model <- list(network = network$predicted, linear = linear$predicted)
+    score_fold(Filter(Negate(is.null), by_model), observed, task$held_out, scoring)[1:4]
   }, tasks[fitted], networks[fitted], linears[fitted]), "fold")
   verb_result(
-    summarise_folds(scores, max(assignment), setting), "net_cv",
+    summarise_folds(scores, max(assignment), scoring), "net_cv",
     paste0(
-      max(assignment), "-fold cross-validation", for_cause(setting),
+      max(assignment), "-fold cross-validation", for_cause(scoring),
       if (ncol(assignment) > 1) paste0(", repeated ", ncol(assignment), " times,"),
       " on ", nrow(assignment), " rows, with ", percent(level), " intervals"
     ),
@@ -88,28 +88,28 @@ net_cv <- function(object, data, y = NULL, ..., folds = 5, repeats = 1, group = 
   )
 }
 
-cv_setting <- function(procedure, observed, metrics, times, cause, level) {
-  heads <- lapply(procedure$search$candidates %||% list(NULL), function(candidate) {
-    candidate[["head"]] %||% procedure$options[["head"]]
+cv_request <- function(learner, observed, metrics, times, cause, level) {
+  heads <- lapply(learner$search$candidates %||% list(NULL), function(candidate) {
+    candidate[["head"]] %||% learner$options[["head"]]
   })
-  model <- c(procedure$model, proportional = all(unlist(heads) == "cox"))
+  model <- c(learner$model, proportional = all(unlist(heads) == "cox"))
   available <- setdiff(available_metrics(model$kind, observed, model$proportional), curve_names)
   metrics <- some_of(metrics %||% available, available, "metrics")
-  score_setting(list(model), observed, metrics, times, cause, level = level)
+  score_request(list(model), observed, metrics, times, cause, level = level)
 }
 
-cv_assignment <- function(procedure, observed, folds, repeats) {
+cv_assignment <- function(learner, observed, folds, repeats) {
   repeats <- whole_number(repeats, "repeats", most = 1e4)
   if (length(folds) > 1 && repeats > 1) {
-    refuse("{.arg repeats} needs {.arg folds} to be a number: given labels cannot be drawn again.")
+    abort("{.arg repeats} needs {.arg folds} to be a number: given labels cannot be drawn again.")
   }
   vapply(seq_len(repeats), function(...) {
-    check_whole_subjects(id = procedure$id, if (length(folds) > 1) {
-      given_folds(folds, procedure)
+    check_whole_subjects(id = learner$id, if (length(folds) > 1) {
+      given_folds(folds, learner)
     } else {
-      assign_folds(procedure, observed, whole_number(folds, "folds", 2))
+      assign_folds(learner, observed, whole_number(folds, "folds", 2))
     })
-  }, integer(nrow(procedure$data)))
+  }, integer(nrow(learner$data)))
 }
 
 fold_tasks <- function(assignment) {
@@ -121,20 +121,20 @@ fold_tasks <- function(assignment) {
   stats::setNames(tasks, paste0("fold ", plan$fold, draws))
 }
 
-linear_procedure <- function(procedure, observed) {
-  kept <- procedure$options[intersect(c("ties", "threads"), names(procedure$options))]
-  if (!is.null(observed$upper)) kept$head <- procedure$options[["head"]] %||% "weibull"
-  procedure$options <- c(kept, hidden = 0)
-  procedure["search"] <- list(NULL)
-  procedure
+linear_learner <- function(learner, observed) {
+  kept <- learner$options[intersect(c("ties", "threads"), names(learner$options))]
+  if (!is.null(observed$upper)) kept$head <- learner$options[["head"]] %||% "weibull"
+  learner$options <- c(kept, hidden = 0)
+  learner["search"] <- list(NULL)
+  learner
 }
 
-summarise_folds <- function(scores, folds, setting) {
+summarise_folds <- function(scores, folds, scoring) {
   # A fold whose follow-up is short has integrated over less time, so its score is another quantity.
   cut_short <- scores$metric == "ibs" & scores$time < max(0, scores$time[scores$metric == "ibs"])
   scores <- scores[!cut_short, ]
   line <- paste(scores$metric, scores$time)
-  in_order <- unique(line[order(match(scores$metric, setting$metrics), scores$time)])
+  in_order <- unique(line[order(match(scores$metric, scoring$metrics), scores$time)])
   table <- stack_frames(lapply(split(scores, factor(line, in_order)), function(part) {
     network <- part[part$model == "network", ]
     linear <- part[part$model == "linear", ]
@@ -143,12 +143,12 @@ summarise_folds <- function(scores, folds, setting) {
     values$difference <- values$network - values$linear
     stack_frames(Map(function(model, value) {
       bounds <- if (model == "difference") c(-Inf, Inf) else metric_facts[part$metric[1], 1:2]
-      data.frame(part[1, c("metric", "time")], resampled_mean(value, folds, setting$level, bounds))
+      data.frame(part[1, c("metric", "time")], resampled_mean(value, folds, scoring$level, bounds))
     }, names(values), values), "model")
   }))
   unscored <- unique(table$metric[table$model == "network" & table$folds == 0])
   if (length(unscored) > 0) {
-    caution(
+    warn(
       "Some {.val {unscored}} scores are missing: no fold has the rows, events or follow-up.",
       "follow_up"
     )

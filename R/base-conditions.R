@@ -1,7 +1,7 @@
 # Every condition has the classes survnet_<level>_<kind> and survnet_<level>.
 # Messages are cli templates, so users' text must enter through {} and never by paste().
 
-refuse <- function(message, kind = "input", ..., parent = NULL, .envir = parent.frame()) {
+abort <- function(message, kind = "input", ..., parent = NULL, .envir = parent.frame()) {
   cli::cli_abort(
     message, ...,
     class = c(paste0("survnet_error_", kind), "survnet_error"),
@@ -9,7 +9,7 @@ refuse <- function(message, kind = "input", ..., parent = NULL, .envir = parent.
   )
 }
 
-caution <- function(message, kind = "input", .envir = parent.frame()) {
+warn <- function(message, kind = "input", .envir = parent.frame()) {
   cli::cli_warn(
     message,
     class = c(paste0("survnet_warning_", kind), "survnet_warning"),

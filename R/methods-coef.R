@@ -43,8 +43,8 @@ has_plain_layers <- function(fit) {
 layers_in_data_units <- function(fit, member = 1) {
   layers <- net_layers(fit, member)
   model <- fit$model
-  slopes <- layers[[1]][-1, , drop = FALSE] * model$encoder$factor
-  layers[[1]][] <- rbind(layers[[1]][1, ] - colSums(slopes * model$encoder$centre), slopes)
+  weights <- layers[[1]][-1, , drop = FALSE] * model$encoder$factor
+  layers[[1]][] <- rbind(layers[[1]][1, ] - colSums(weights * model$encoder$centre), weights)
   last <- length(layers)
   layers[[last]] <- sweep(layers[[last]], 2, model$scale, "*")
   layers[[last]][1, ] <- layers[[last]][1, ] + model$centre

@@ -19,10 +19,10 @@ check_memory <- function(bytes, what) {
       limit <- available_memory()
     }
   } else if (!is.numeric(limit) || !isTRUE(limit > 0)) {
-    refuse("The option {.code survnet.max_memory} must be one positive number of bytes.")
+    abort("The option {.code survnet.max_memory} must be one positive number of bytes.")
   }
   if (bytes > limit) {
-    refuse(c(
+    abort(c(
       "Not enough memory for {what}.",
       x = "It needs about {format_bytes(bytes)}, and {format_bytes(limit)} is available."
     ), "memory")
@@ -34,7 +34,7 @@ check_memory <- function(bytes, what) {
 within_memory <- function(code, what) {
   withCallingHandlers(code, error = function(error) {
     if (is_allocation_failure(error)) {
-      refuse("Not enough memory for {what}.", "memory", parent = error)
+      abort("Not enough memory for {what}.", "memory", parent = error)
     }
   })
 }

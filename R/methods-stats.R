@@ -54,7 +54,7 @@ fitted.net_fit <- function(object, ...) predict(object, ...)
 #' @export
 residuals.net_fit <- function(object, type = NULL, ...) {
   check_fit(object)
-  if (...length() > 0) refuse_unknown(...names(), "type")
+  if (...length() > 0) abort_unknown(...names(), "type")
   kind <- if (inherits(object, "survnet")) "martingale" else "response"
   one_of(type %||% kind, kind, "type")
   omitted <- object$na.action
@@ -72,7 +72,7 @@ response_residuals <- function(fit) {
 
 martingales <- function(fit) {
   y <- fit$y
-  if (y$type == "interval") refuse("Martingale residuals need right-censored data.")
+  if (y$type == "interval") abort("Martingale residuals need right-censored data.")
   one_cause <- function(cause) {
     request <- c(prediction_rows(fit, NULL), cause = cause - 1)
     event <- as.integer(y$status == cause)
@@ -96,7 +96,7 @@ martingales <- function(fit) {
 logLik.net_fit <- function(object, ...) {
   check_fit(object)
   if (object$head == "deephit") {
-    refuse("The deephit head has a ranking term in its loss, which is thus no likelihood.")
+    abort("The deephit head has a ranking term in its loss, which is thus no likelihood.")
   }
   value <- if (object$head == "gaussian") normal_loglik(object) else -object$loss
   weights <- if (is_linear(object)) sum(!is.na(coef(object))) else length(object$model$weights[[1]])
@@ -123,7 +123,7 @@ nobs.net_fit <- function(object, ...) {
 #' @export
 formula.net_fit <- function(x, ...) {
   check_fit(x)$blueprint$formula %||%
-    refuse("This model was fitted to {.arg x} and {.arg y}, so it has no formula.")
+    abort("This model was fitted to {.arg x} and {.arg y}, so it has no formula.")
 }
 
 #' @rdname net_fit-methods
@@ -135,7 +135,7 @@ update.net_fit <- function(object, formula, ..., evaluate = TRUE) {
     call$formula <- changed_formula(stats::formula(object), formula, parent.frame())
   }
   changes <- rlang::enexprs(...)
-  if (!all(nzchar(rlang::names2(changes)))) refuse_unknown("", NULL)
+  if (!all(nzchar(rlang::names2(changes)))) abort_unknown("", NULL)
   for (name in names(changes)) call[name] <- changes[name]
   call <- call[!vapply(call, is.null, NA)]
   if (true_or_false(evaluate, "evaluate")) eval(call, parent.frame()) else call
@@ -143,7 +143,7 @@ update.net_fit <- function(object, formula, ..., evaluate = TRUE) {
 
 # update.formula() cannot start from a formula that itself has a `.`.
 changed_formula <- function(old, new, env) {
-  if (!inherits(new, "formula")) refuse_value("formula", "a formula", new)
+  if (!inherits(new, "formula")) abort_value("formula", "a formula", new)
   fill <- function(side, dot) do.call(substitute, list(side, list(. = dot)))
   lhs <- if (length(new) == 3) fill(new[[2]], old[[2]]) else old[[2]]
   scope <- environment(old)

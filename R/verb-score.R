@@ -72,7 +72,7 @@ net_score <- function(fit, newdata, times = NULL, cause = NULL, weights = NULL, 
   require_arguments("fit")
   several <- rlang::is_bare_list(fit)
   if (several && (length(fit) == 0 || !rlang::is_dictionaryish(fit))) {
-    refuse("A list given as {.arg fit} needs a different name for each model.")
+    abort("A list given as {.arg fit} needs a different name for each model.")
   }
   models <- lapply(if (several) fit else list(model = fit), as_scorable)
   newdata <- check_rows(newdata, "newdata")
@@ -82,20 +82,21 @@ net_score <- function(fit, newdata, times = NULL, cause = NULL, weights = NULL, 
   observed <- outcomes[[1]]
   same <- vapply(outcomes, function(one) identical(lapply(one, c), lapply(observed, c)), logical(1))
   if (!all(same)) {
-    refuse("Models {.val {names(models)[c(1, which(!same))]}} do not have the same outcome.")
+    abort("Models {.val {names(models)[c(1, which(!same))]}} do not have the same outcome.")
   }
-  setting <- score_setting(models, observed, metrics, times, cause, tau, level)
-  table <- score_forecasts(lapply(models, make_forecast, newdata, setting), observed, setting)
+  scoring <- score_request(models, observed, metrics, times, cause, tau, level)
+  by_model <- lapply(models, predict_for_scoring, newdata, scoring)
+  table <- score_predictions(by_model, observed, scoring)
   if (!several) {
     table$model <- NULL
     for (curve in curve_names) attr(table, curve)$model <- NULL
   }
   left_out <- attr(table, "left_out")
   verb_result(table, "net_score", paste0(
-    "Scores", for_cause(setting), " on ", attr(table, "n"), " rows",
+    "Scores", for_cause(scoring), " on ", attr(table, "n"), " rows",
     if (left_out > 0) paste0(" (", left_out, " left out: missing values or no weight)"),
     ", with ", percent(level), " intervals"
   ))
 }
 
-for_cause <- function(setting) if (!is.null(setting$cause)) paste0(" for ", setting$cause)
+for_cause <- function(scoring) if (!is.null(scoring$cause)) paste0(" for ", scoring$cause)

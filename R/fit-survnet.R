@@ -111,9 +111,9 @@ check_head <- function(data, control) {
   )
   needs <- names(needs)[needs]
   lacking <- setdiff(needs, head_table()[[control$head]])
-  if (length(lacking) > 0) refuse_head(control$head, lacking, needs)
+  if (length(lacking) > 0) abort_head(control$head, lacking, needs)
   if (control$head == "cox" && control$batch_size == 1) {
-    refuse(c(
+    abort(c(
       "The Cox head cannot train with {.code batch_size = 1}.",
       i = "Its loss compares the rows of a batch with each other."
     ), "argument")
@@ -125,9 +125,9 @@ need_words <- c(
   causes = "competing risks", interval = "left or interval censoring", zero = "events at time 0"
 )
 
-refuse_head <- function(head, lacking, needs) {
+abort_head <- function(head, lacking, needs) {
   able <- heads_that_fit(c("survival", needs))
-  refuse(c(
+  abort(c(
     "The {.val {head}} head cannot fit {need_words[lacking]}.",
     i = if (length(able) > 0) "{.val {able}} can." else "No head fits {need_words[needs]} together."
   ), "head")

@@ -3,10 +3,10 @@
 check_fit <- function(fit) {
   version <- if (is.list(fit)) fit[["format"]]
   if (!is.numeric(version) || length(version) != 1 || !isTRUE(version >= 1)) {
-    refuse("The fit is damaged: it has no format version.", "damaged")
+    abort("The fit is damaged: it has no format version.", "damaged")
   }
   if (version > format_version) {
-    refuse(c(
+    abort(c(
       "This fit was saved by a newer survnet, in format {version}.",
       i = "This one reads up to format {format_version}. Update the package to open it."
     ), "format")
@@ -17,7 +17,7 @@ check_fit <- function(fit) {
     n = rlang::is_scalar_integerish(fit[["n"]], finite = TRUE)
   )
   if (!all(sound)) {
-    refuse("The fit is damaged: check its {.code {names(which(!sound))}}.", "damaged")
+    abort("The fit is damaged: check its {.code {names(which(!sound))}}.", "damaged")
   }
   invisible(fit)
 }

@@ -47,16 +47,16 @@ plot_decision_boundary <- function(X, y, model) {
 boundary_points <- function(X, y) {
   columns <- as_table(X, "X")$columns
   if (length(dim(X)) != 2 || length(columns) != 2 || !all(vapply(columns, is_axis, NA))) {
-    refuse("{.arg X} must have two columns of finite numbers.", "argument")
+    abort("{.arg X} must have two columns of finite numbers.", "argument")
   }
   if (!is.atomic(y) || length(y) != nrow(X)) {
-    refuse_value("y", paste(nrow(X), "classes, one for each row of `X`"), y)
+    abort_value("y", paste(nrow(X), "classes, one for each row of `X`"), y)
   }
   points <- stats::na.omit(data.frame(
     x = as.double(columns[[1]]), y = as.double(columns[[2]]),
     class = drop_unused(as_categories(if (is.matrix(y)) y[, 1] else y))
   ))
-  if (nrow(points) == 0) refuse("{.arg X} and {.arg y} have no complete row to draw.")
+  if (nrow(points) == 0) abort("{.arg X} and {.arg y} have no complete row to draw.")
   points
 }
 
@@ -84,10 +84,10 @@ grid_probabilities <- function(model, grid) {
   # As in `y ~ X`, where one variable holds both columns.
   if (length(variables) == 1 && !variables %in% names(grid)) grid[[variables]] <- as.matrix(grid)
   chances <- tryCatch(stats::predict(model, grid, type = "response"), error = function(error) {
-    refuse("{.arg model} cannot predict from {.var {names(grid)[1:2]}}.", parent = error)
+    abort("{.arg model} cannot predict from {.var {names(grid)[1:2]}}.", parent = error)
   })
   if (!is.numeric(chances) || NROW(chances) != nrow(grid) || anyNA(chances)) {
-    refuse("{.arg model} must give probabilities that depend on {.var {names(grid)[1:2]}} alone.")
+    abort("{.arg model} must give probabilities that depend on {.var {names(grid)[1:2]}} alone.")
   }
   chances <- pmin(pmax(as.matrix(chances), 0), 1)
   if (ncol(chances) == 1) unname(cbind(1 - chances, chances)) else chances
@@ -98,7 +98,7 @@ model_classes <- function(model, chances, classes) {
   known <- if (inherits(model, "net_fit")) model$y$levels
   known <- known %||% if (all(classes %in% colnames(chances))) colnames(chances) else classes
   if (length(known) != ncol(chances) || !all(classes %in% known)) {
-    refuse("{.arg y} has {length(classes)} class{?es}, which {?does/do} not match the
+    abort("{.arg y} has {length(classes)} class{?es}, which {?does/do} not match the
             {ncol(chances)} that {.arg model} predicts.", "argument")
   }
   known

@@ -47,11 +47,11 @@ survnetfit <- function(layer.dims, X, delta, time, alpha, niter = 250, verbose =
     verbose = true_or_false(verbose, "verbose"), leak = check_leaky(leaky)
   )
   layers <- draw_layers(layer.dims, nrow(X), ll, seed)
-  settings <- descent_settings(control, layers, true_or_false(bias, "bias"))
-  fitted <- engine_train(list(x = list(t(X)), n = ncol(X)), labels, settings)
+  spec <- descent_spec(control, layers, true_or_false(bias, "bias"))
+  fitted <- engine_train(list(x = list(t(X)), n = ncol(X)), labels, spec)
 
   if (fitted$stop == "diverged") {
-    caution(c(
+    warn(c(
       "Training diverged, so these are the last good weights.",
       i = "Try a smaller {.arg alpha} or {.arg ll}, or standardise {.arg X}."
     ), "diverged")
@@ -62,7 +62,7 @@ survnetfit <- function(layer.dims, X, delta, time, alpha, niter = 250, verbose =
   weight_list(Map(matrix, unname(flat), layer_units(layers)), control$leak)
 }
 
-descent_settings <- function(control, layers, bias) {
+descent_spec <- function(control, layers, bias) {
   units <- layer_units(layers)
   depth <- length(layers)
   check_one_output(units[depth], "layer.dims")
@@ -74,7 +74,7 @@ descent_settings <- function(control, layers, bias) {
     start = unlist(layers), free = which(unlist(trained)) - 1L,
     seed = 1 # Nothing is random, and drawing a seed would move the caller's stream.
   ))
-  engine_settings(replace(base_settings, names(control), control))
+  engine_spec(replace(base_control, names(control), control))
 }
 
 # `losses` starts with the loss before any step.

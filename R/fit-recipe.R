@@ -12,13 +12,14 @@ recipe_coding <- function(options) {
 }
 
 # What every recipe starts from. The second half has no public option.
-base_settings <- list(
+base_control <- list(
   hidden = c(32, 32), activation = "relu", algorithm = "adam", learn_rate = 0.003, epochs = 100,
   batch_size = 256, dropout = 0, penalty = 0, ensemble = 1, validation = 0, patience = 20,
   standardize = TRUE, precision = "single",
   scaling = "standard", bins = 0, linear_path = FALSE, averaging = 0, intercept = TRUE,
   threshold = 1e-10, step_factors = c(0.5, 1.2), step_limits = c(1e-10, 0.1), keep_best = FALSE,
-  slack = 0, screening = FALSE, start_spread = 1, ties = "efron", intervals = 0, output = "identity"
+  tolerance = 0, screening = FALSE, init_scale = 1, ties = "efron", intervals = 0,
+  output = "identity"
 )
 
 plain_recipe <- function(options) {
@@ -46,7 +47,7 @@ plain_recipe <- function(options) {
 resolve_options <- function(options, shape) {
   recipe <- choose_recipe(options)
   defaults <- if (recipe == "auto") auto_recipe(shape, options) else plain_recipe(options)
-  control <- base_settings
+  control <- base_control
   control[names(defaults)] <- defaults
   control[names(options)] <- options
   control$recipe <- recipe
@@ -65,7 +66,7 @@ check_full_batch <- function(options, algorithm, rows) {
     batch_size = isTRUE(options[["batch_size"]] < rows), dropout = isTRUE(options[["dropout"]] > 0)
   )
   if (any(noisy)) {
-    refuse(c(
+    abort(c(
       "{.val {algorithm}} needs the exact gradient, so it cannot use {.arg {names(which(noisy))}}.",
       i = "Use {.code algorithm = \"adam\"}."
     ), "argument")
@@ -77,23 +78,23 @@ is_classical <- function(control) {
   identical(control$hidden, 0) && control$algorithm == "lbfgs" && control$recipe == "plain"
 }
 
-engine_settings <- function(control) {
-  settings <- control
-  settings$hidden <- as.integer(control$hidden[control$hidden > 0])
-  settings$threads <- control[["threads"]] %||% default_threads()
-  settings$verbose <- control[["verbose"]] %||% (interactive() || isatty(stderr()))
-  settings$seed <- control[["seed"]] %||% sample.int(.Machine$integer.max, 1)
+engine_spec <- function(control) {
+  spec <- control
+  spec$hidden <- as.integer(control$hidden[control$hidden > 0])
+  spec$threads <- control[["threads"]] %||% default_threads()
+  spec$verbose <- control[["verbose"]] %||% (interactive() || isatty(stderr()))
+  spec$seed <- control[["seed"]] %||% sample.int(.Machine$integer.max, 1)
   if (length(control[["cuts"]]) == 1) {
-    settings$intervals <- control$cuts
-    settings$cuts <- NULL
+    spec$intervals <- control$cuts
+    spec$cuts <- NULL
   }
   # Scaling cannot change an unpenalised linear fit, and keeps its digits.
   if (!control$standardize && !(is_classical(control) && control$penalty == 0)) {
-    settings[c("scaling", "bins")] <- list("none", 0)
+    spec[c("scaling", "bins")] <- list("none", 0)
   } else if (!control$intercept) {
-    settings$scaling <- "size"
+    spec$scaling <- "size"
   }
   # Given starting weights would mean something else if the outputs were rescaled.
-  settings$standardize <- control$standardize || is.null(control[["start"]])
-  settings
+  spec$standardize <- control$standardize || is.null(control[["start"]])
+  spec
 }

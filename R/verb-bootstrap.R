@@ -39,16 +39,16 @@ net_bootstrap <- function(fit, data, newdata, type = NULL, times = NULL, ..., re
   require_arguments("fit")
   check_level(level)
   extras <- rlang::enquos(weights = weights, id = id)
-  procedure <- bootstrap_procedure(fit, data, y, extras, parent.frame())
+  learner <- bootstrap_learner(fit, data, y, extras, parent.frame())
   fit <- best_fit(fit)
-  if (missing(newdata)) refuse("{.arg newdata} is needed: the rows to give intervals for.")
+  if (missing(newdata)) abort("{.arg newdata} is needed: the rows to give intervals for.")
   request <- list(newdata = check_rows(newdata, "newdata"), ...)
   if (inherits(fit, "survnet")) {
     curve <- if (is.null(fit$y$causes)) "survival" else "cif"
     types <- c("lp", "survival", "cumhaz", "cif", "rmst", "quantile")
     request$type <- one_of(type %||% if (is.null(times)) "lp" else curve, types, "type")
     if (is.null(times) && !request$type %in% c("lp", "quantile")) {
-      refuse("{.arg times} is needed for {.code type = \"{request$type}\"}.")
+      abort("{.arg times} is needed for {.code type = \"{request$type}\"}.")
     }
   } else {
     request$type <- one_of(type %||% "response", c("response", "prob"), "type")
@@ -58,10 +58,10 @@ net_bootstrap <- function(fit, data, newdata, type = NULL, times = NULL, ..., re
 
   shared <- list(request = request)
   if (request$type == "lp" && fit$head == "cox") {
-    shared$anchor <- list(data = procedure$data, mean = mean_lp(fit, procedure$data, request))
+    shared$anchor <- list(data = learner$data, mean = mean_lp(fit, learner$data, request))
   }
   limits <- bootstrap_limits(
-    procedure, bootstrap_prediction, shared, resamples, level, length(estimate)
+    learner, bootstrap_prediction, shared, resamples, level, length(estimate)
   )
   table <- data.frame(row = as.vector(row(estimate)))
   column <- as.vector(col(estimate))
@@ -78,17 +78,17 @@ net_bootstrap <- function(fit, data, newdata, type = NULL, times = NULL, ..., re
   )
 }
 
-bootstrap_procedure <- function(fit, data, y, extras, caller) {
+bootstrap_learner <- function(fit, data, y, extras, caller) {
   if (!inherits(fit, c("net_fit", "net_tune"))) {
-    refuse_value("fit", "from survnet() or mlp_fit() to be bootstrapped", fit)
+    abort_value("fit", "from survnet() or mlp_fit() to be bootstrapped", fit)
   }
-  procedure <- as_procedure(fit, data, y, extras, list(), caller)
+  learner <- as_learner(fit, data, y, extras, list(), caller)
   trained <- best_fit(fit)
   rows <- trained$n + sum(trained$dropped[names(trained$dropped) != "outside the subset"])
-  if (nrow(procedure$data) != rows) {
-    caution("The fit was given {rows} rows, not {nrow(procedure$data)}: use its training data.")
+  if (nrow(learner$data) != rows) {
+    warn("The fit was given {rows} rows, not {nrow(learner$data)}: use its training data.")
   }
-  procedure
+  learner
 }
 
 # Cox scores have no origin of their own, so each refit is moved to the mean of the first fit.
@@ -103,10 +103,10 @@ mean_lp <- function(fit, data, request) {
 }
 
 # Percentile limits for each of the `size` numbers in `statistic(fit, <arguments>)`.
-bootstrap_limits <- function(procedure, statistic, arguments, resamples, level, size) {
+bootstrap_limits <- function(learner, statistic, arguments, resamples, level, size) {
   resamples <- whole_number(resamples, "resamples", 2, 1e5)
   tasks <- stats::setNames(vector("list", resamples), paste("resample", seq_len(resamples)))
-  shared <- list(procedure = procedure, statistic = statistic, arguments = arguments, size = size)
+  shared <- list(learner = learner, statistic = statistic, arguments = arguments, size = size)
   results <- run_tasks(tasks, bootstrap_draw, shared, "Resamples")
   draws <- do.call(cbind, results)
   limits <- apply(draws, 1, function(values) {
@@ -122,13 +122,13 @@ bootstrap_limits <- function(procedure, statistic, arguments, resamples, level, 
   )
 }
 
-bootstrap_draw <- function(procedure, statistic, arguments, size) {
-  subjects <- group_codes(procedure$id %||% seq_len(nrow(procedure$data)))
+bootstrap_draw <- function(learner, statistic, arguments, size) {
+  subjects <- group_codes(learner$id %||% seq_len(nrow(learner$data)))
   count <- max(subjects)
   copies <- tabulate(sample.int(count, replace = TRUE), count)[subjects]
-  procedure$weights <- copies * (procedure$weights %||% 1)
-  fit <- refit(procedure_rows(procedure, which(copies > 0)))
+  learner$weights <- copies * (learner$weights %||% 1)
+  fit <- refit(learner_rows(learner, which(copies > 0)))
   values <- without_extrapolation_warning(do.call(statistic, c(list(fit), arguments)))
-  if (length(values) != size) refuse("This resample lacks one of the classes.", "fit")
+  if (length(values) != size) abort("This resample lacks one of the classes.", "fit")
   as.vector(values)
 }

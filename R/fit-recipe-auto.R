@@ -60,8 +60,8 @@ auto_recipe <- function(shape, options) {
   }
   c(capacity, list(
     scaling = "robust", bins = auto_bins(shape), screening = TRUE, linear_path = TRUE,
-    start_spread = if (noisy) 0.3 else 1, learn_rate = 0.003, penalty = 0.1, averaging = 4,
-    ensemble = members, validation = validation, batch_size = batch_size, slack = 2,
+    init_scale = if (noisy) 0.3 else 1, learn_rate = 0.003, penalty = 0.1, averaging = 4,
+    ensemble = members, validation = validation, batch_size = batch_size, tolerance = 2,
     epochs = within_bounds(ceiling(8000 / steps), 5, 500),
     patience = max(2, ceiling((if (noisy) 75 else 150) / steps))
   ))

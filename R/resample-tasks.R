@@ -6,7 +6,7 @@
 run_tasks <- function(tasks, work, shared, label, seeds = draw_seeds(length(tasks)),
                       essential = TRUE) {
   force(seeds)
-  quiet <- isFALSE(shared$procedure$options[["verbose"]])
+  quiet <- isFALSE(shared$learner$options[["verbose"]])
   bar <- if (!quiet) cli::cli_progress_bar(label, total = length(tasks))
   finished <- function(outcome) {
     if (!quiet) cli::cli_progress_update(id = bar)
@@ -83,7 +83,7 @@ run_on_workers <- function(jobs, finished) {
 report_tasks <- function(outcomes, essential) {
   errors <- Filter(Negate(is.null), lapply(outcomes, `[[`, "error"))
   if (essential && length(errors) == length(outcomes)) {
-    refuse("Every fit failed.", "fit", parent = errors[[1]])
+    abort("Every fit failed.", "fit", parent = errors[[1]])
   }
   # One warning of each kind is enough; they tend to repeat from fit to fit.
   warnings <- lapply(outcomes, `[[`, "warnings")
@@ -103,7 +103,7 @@ report_tasks <- function(outcomes, essential) {
     message = unname(vapply(errors, conditionMessage, character(1)))
   )
   if (length(errors) > 0) {
-    caution(c(
+    warn(c(
       "{length(errors)} of {length(outcomes)} fits failed and {cli::qty(length(errors))}{?is/are}
        left out.",
       x = "In {failures$task[1]}: {failures$message[1]}"

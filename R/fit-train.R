@@ -9,7 +9,7 @@ read_arguments <- function(arguments, env, options, na_action, outcome, always_i
   main <- given[intersect(c("formula", "data", "x", "y"), names(given))]
   values <- lapply(names(main), function(name) {
     withCallingHandlers(env[[name]], error = function(error) {
-      refuse("Cannot compute {.arg {name}}.", parent = error)
+      abort("Cannot compute {.arg {name}}.", parent = error)
     })
   })
   names(values) <- names(main)
@@ -24,7 +24,7 @@ read_arguments <- function(arguments, env, options, na_action, outcome, always_i
       values$formula, values$data, extras, na_action, coding, outcome, always_intercept
     )
   } else {
-    if (length(main) != 2) refuse("Give a formula and {.arg data}, or {.arg x} and {.arg y}.")
+    if (length(main) != 2) abort("Give a formula and {.arg data}, or {.arg x} and {.arg y}.")
     unnamed <- !names(main) %in% c("x", "y")
     names(values)[unnamed] <- names(main)[unnamed] <- setdiff(c("x", "y"), names(main))
     data <- read_xy(values$x, values$y, extras, na_action, coding, outcome)
@@ -38,17 +38,17 @@ read_arguments <- function(arguments, env, options, na_action, outcome, always_i
 
 text_formula <- function(text, env) {
   tryCatch(stats::as.formula(text, env), error = function(error) {
-    refuse("Cannot read {.val {text}} as a formula.", "formula", parent = error)
+    abort("Cannot read {.val {text}} as a formula.", "formula", parent = error)
   })
 }
 
 check_formula_arguments <- function(values, extras) {
   if (!inherits(values$formula, "formula")) {
-    refuse("The formula must come first, or be named {.arg formula}.", "formula")
+    abort("The formula must come first, or be named {.arg formula}.", "formula")
   }
   misplaced <- intersect(c(names(values), names(extras)), c("x", "y", "strata", "offset"))
   if (length(misplaced) > 0) {
-    refuse(c(
+    abort(c(
       "{.arg {misplaced}} cannot be given with a formula.",
       i = "A formula holds its own {.fn strata} and {.fn offset} terms."
     ), "argument")
@@ -81,10 +81,10 @@ data_shape <- function(data) {
 train_fit <- function(class, data, labels, control, options, arguments = list()) {
   control$intercept <- data$blueprint$intercept
   if (!control$intercept && !is_classical(control)) {
-    refuse("Only a linear model, {.code hidden = 0}, can do without an intercept.", "formula")
+    abort("Only a linear model, {.code hidden = 0}, can do without an intercept.", "formula")
   }
   labels <- c(labels, data[c("weights", "offset", "strata", "id")])
-  fitted <- engine_train(data[c("x", "n")], labels, engine_settings(control))
+  fitted <- engine_train(data[c("x", "n")], labels, engine_spec(control))
   warn_of_stop(fitted$stop, control, options)
   fitter <- call("::", quote(survnet), as.name(class))
   structure(class = c(class, "net_fit"), list(
@@ -100,17 +100,17 @@ train_fit <- function(class, data, labels, control, options, arguments = list())
 warn_of_stop <- function(stop, control, options) {
   seeks_minimum <- is_classical(control) || control$algorithm %in% neuralnet_algorithms
   if (stop == "diverged") {
-    caution(c(
+    warn(c(
       "Training diverged, so the fit has the last good weights.",
       i = "Try a smaller {.arg learn_rate}."
     ), "diverged")
   } else if (stop == "limit" && seeks_minimum) {
-    caution(c(
+    warn(c(
       "Training did not converge, so the fit has the weights of its last step.",
       i = if (is.null(options[["stepmax"]])) "Raise {.arg epochs}." else "Raise {.arg stepmax}."
     ), "convergence")
   } else if (stop == "unbounded" && is_classical(control)) {
-    caution(c(
+    warn(c(
       "The likelihood keeps rising as a coefficient grows, so some may be infinite.",
       i = "A predictor may separate the outcomes. A {.arg penalty} gives a finite fit."
     ), "convergence")

@@ -52,12 +52,12 @@ mlp_fit <- function(formula, data, weights, subset, na.action, ..., id, x, y, of
 
 check_perceptron <- function(data, control) {
   if (!is.null(data$strata)) {
-    refuse("{.fn strata} is only for the Cox head of {.fn survnet}.", "formula")
+    abort("{.fn strata} is only for the Cox head of {.fn survnet}.", "formula")
   }
   if (!is.null(data$offset) && !head_fits(control$head, "offset")) {
-    refuse("An offset has no meaning for more than two classes.", "formula")
+    abort("An offset has no meaning for more than two classes.", "formula")
   }
   if (!is.null(control[["cuts"]])) {
-    refuse("{.arg cuts} is only for the heads of {.fn survnet} that cut time.", "argument")
+    abort("{.arg cuts} is only for the heads of {.fn survnet} that cut time.", "argument")
   }
 }

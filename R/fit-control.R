@@ -57,7 +57,7 @@ net_control <- function(..., recipe = NULL, hidden = NULL, activation = NULL, al
                         penalty = NULL, ensemble = NULL, validation = NULL, patience = NULL,
                         standardize = NULL, precision = NULL, threads = NULL, verbose = NULL,
                         cuts = NULL) {
-  if (...length() > 0) refuse_unknown(...names(), names(option_checks), "option")
+  if (...length() > 0) abort_unknown(...names(), names(option_checks), "option")
   structure(check_options(mget(names(option_checks))), class = "net_control")
 }
 
@@ -109,10 +109,10 @@ option_checks <- list(
 check_options <- function(options, checks = option_checks) {
   names <- rlang::names2(options)
   if (!all(names %in% names(checks))) {
-    refuse_unknown(setdiff(names, names(checks)), names(checks), "option")
+    abort_unknown(setdiff(names, names(checks)), names(checks), "option")
   }
   if (anyDuplicated(names)) {
-    refuse("The option {.arg {names[duplicated(names)][1]}} is given twice.", "argument")
+    abort("The option {.arg {names[duplicated(names)][1]}} is given twice.", "argument")
   }
   options <- options[lengths(options) > 0 | !vapply(options, is.null, NA)]
   for (name in names(options)) options[[name]] <- checks[[name]](options[[name]], name)
@@ -122,7 +122,7 @@ check_options <- function(options, checks = option_checks) {
 # A fitter's `...` and `control` as one list. The former win.
 gather_options <- function(named, control, checks = option_checks) {
   if (!is.null(control) && (!is.list(control) || is.data.frame(control))) {
-    refuse_value("control", "made by net_control()", control)
+    abort_value("control", "made by net_control()", control)
   }
   options <- check_options(as.list(unclass(control)), checks)
   named <- check_options(named, checks)

@@ -1,4 +1,4 @@
-# A procedure is all that is needed to make a model again on other rows:
+# A learner is all that is needed to make a model again on other rows:
 #   formula (NULL for x and y), options, search (a tuning to repeat, or NULL)
 #   data, y, weights, id, group    aligned by row, after `subset`
 #   model                          the outcome's kind, levels and causes, as in as_scorable()
@@ -7,9 +7,9 @@
 
 # `extras` holds quosures of weights, id, subset and group. `caller` is where a fit's own
 # expressions for them are looked up after the data.
-as_procedure <- function(object, data, y, extras, options, caller) {
+as_learner <- function(object, data, y, extras, options, caller) {
   if (missing(object)) {
-    refuse("Give the formula, predictors or fit first, unnamed or as {.arg object}.", "argument")
+    abort("Give the formula, predictors or fit first, unnamed or as {.arg object}.", "argument")
   }
   search <- if (inherits(object, "net_tune")) attr(object, "search")
   object <- best_fit(object)
@@ -18,7 +18,7 @@ as_procedure <- function(object, data, y, extras, options, caller) {
     y <- y %||% if (!missing(data)) data
     data <- object
   } else if (!inherits(object, c("net_fit", "formula"))) {
-    refuse_value("object", "a formula, predictors, or a fit from survnet() or mlp_fit()", object)
+    abort_value("object", "a formula, predictors, or a fit from survnet() or mlp_fit()", object)
   }
   data <- check_rows(data, "data")
   options <- flat_options(options)
@@ -36,7 +36,7 @@ as_procedure <- function(object, data, y, extras, options, caller) {
     weights = row_weights(extra("weights"), data), id = row_labels(extra("id"), data, "id"),
     group = row_labels(extra("group"), data, "group")
   )
-  read <- read_procedure(object, data, y, extras[names(extras) != "subset"])
+  read <- read_learner(object, data, y, extras[names(extras) != "subset"])
   check_outcome_rows(read$y, data)
   subset <- row_values(extra("subset"), data, "subset")
   rows <- subset_rows(subset, nrow(data), rownames(data)) %||% seq_len(nrow(data))
@@ -51,7 +51,7 @@ inherited_argument <- function(expression, data, caller) {
   quosure <- rlang::new_quosure(expression, caller)
   found <- tryCatch(is.atomic(row_values(quosure, data, "it")), error = function(error) FALSE)
   if (!found) {
-    refuse(c(
+    abort(c(
       "The fit's call uses {.code {brief(expression)}}, which cannot be found from here.",
       i = "Make it a column of the data, or give {.arg weights}, {.arg id} or {.arg subset} again."
     ))
@@ -76,7 +76,7 @@ refit_checks <- function() {
 fit_options <- function(fit) {
   check_fit(fit)
   if (any(c("strata", "offset") %in% names(fit$call))) {
-    refuse("To be fitted again, a model with {.arg strata} or {.arg offset} needs a formula.")
+    abort("To be fitted again, a model with {.arg strata} or {.arg offset} needs a formula.")
   }
   options <- fit$options
   if (inherits(fit, "survnet")) options <- override(options, fit[c("head", "ties")])
@@ -85,7 +85,7 @@ fit_options <- function(fit) {
 }
 
 # The formula, the columns that it uses, the raw outcome and its kind.
-read_procedure <- function(object, data, y, extras) {
+read_learner <- function(object, data, y, extras) {
   if (inherits(object, "formula")) {
     # `.` must not sweep in the columns that hold weights, subjects or centres.
     named <- unlist(lapply(extras, function(quosure) {
@@ -98,11 +98,11 @@ read_procedure <- function(object, data, y, extras) {
   blueprint <- if (rlang::is_bare_list(object) || inherits(object, "net_fit")) object$blueprint
   formula <- blueprint$formula
   if (!is.null(formula)) {
-    if (!is.null(y)) refuse("{.arg y} cannot be given with a formula, which has its own outcome.")
+    if (!is.null(y)) abort("{.arg y} cannot be given with a formula, which has its own outcome.")
     data <- formula_columns(blueprint, as.data.frame(data))
     y <- read_response(blueprint, data)
   } else if (is.null(y)) {
-    refuse("A model made from {.arg x} and {.arg y} needs {.arg y} here too.")
+    abort("A model made from {.arg x} and {.arg y} needs {.arg y} here too.")
   }
   outcome <- if (is.null(blueprint)) any_outcome(y, "y") else object$y
   model <- list(kind = outcome$kind %||% "survival")
@@ -117,34 +117,34 @@ any_outcome <- function(y, name) {
 formula_columns <- function(blueprint, data) {
   # A vector in the workspace would keep its order while the rows around it are resampled.
   absent <- setdiff(c(blueprint$variables, blueprint$response$variables), names(data))
-  if (length(absent) > 0) refuse_absent(absent, data, "data")
+  if (length(absent) > 0) abort_absent(absent, data, "data")
   data[intersect(names(data), c(blueprint$variables, all.vars(blueprint$formula)))]
 }
 
-procedure_rows <- function(procedure, rows) {
+learner_rows <- function(learner, rows) {
   aligned <- c("data", "y", "weights", "id", "group")
-  procedure[aligned] <- lapply(procedure[aligned], take_rows, rows)
-  procedure
+  learner[aligned] <- lapply(learner[aligned], take_rows, rows)
+  learner
 }
 
-procedure_observed <- function(procedure) {
-  observed_rows(procedure$model, procedure$data, procedure$y, procedure$weights, procedure$id)
+learner_observed <- function(learner) {
+  observed_rows(learner$model, learner$data, learner$y, learner$weights, learner$id)
 }
 
-# Repeats the whole procedure, tuning included, on its rows.
-refit <- function(procedure, changes = list(verbose = FALSE)) {
-  if (!is.null(procedure$search)) {
-    procedure <- tuned_procedure(procedure, race_candidates(procedure))
+# Repeats the whole learner, tuning included, on its rows.
+refit <- function(learner, changes = list(verbose = FALSE)) {
+  if (!is.null(learner$search)) {
+    learner <- tuned_learner(learner, run_search(learner))
   }
-  fitter <- if (procedure$model$kind == "survival") survnet else mlp_fit
-  options <- override(procedure$options, changes)
+  fitter <- if (learner$model$kind == "survival") survnet else mlp_fit
+  options <- override(learner$options, changes)
   if (!is.null(options[["threads"]])) options$threads <- min(options$threads, default_threads())
-  inputs <- if (is.null(procedure$formula)) {
-    list(procedure$data, procedure$y)
+  inputs <- if (is.null(learner$formula)) {
+    list(learner$data, learner$y)
   } else {
-    list(procedure$formula, data = procedure$data)
+    list(learner$formula, data = learner$data)
   }
-  extras <- Filter(Negate(is.null), procedure[c("weights", "id")])
+  extras <- Filter(Negate(is.null), learner[c("weights", "id")])
   do.call(fitter, c(inputs, extras, options))
 }
 

@@ -7,8 +7,8 @@ shown <- function(value) {
   paste0("<", class(value)[1], "> of length ", length(value))
 }
 
-refuse_value <- function(arg, expected, value, hint = NULL) {
-  refuse(c(
+abort_value <- function(arg, expected, value, hint = NULL) {
+  abort(c(
     "{.arg {arg}} must be {expected}, not {shown(value)}.",
     i = if (!is.null(hint)) "Did you mean {.val {hint}}?"
   ), "argument")
@@ -28,7 +28,7 @@ one_of <- function(value, choices, arg) {
   if (is.factor(value)) value <- as.character(value)
   if (!rlang::is_string(value) || !value %in% choices) {
     listed <- paste(encodeString(choices, quote = "\""), collapse = ", ")
-    refuse_value(arg, paste("one of", listed), value, nearest(value, choices))
+    abort_value(arg, paste("one of", listed), value, nearest(value, choices))
   }
   as.vector(value)
 }
@@ -37,7 +37,7 @@ one_of <- function(value, choices, arg) {
 numbers_where <- function(value, arg, expected, holds, size = 1) {
   sized <- if (is.null(size)) length(value) > 0 else length(value) %in% size
   if (!is.numeric(value) || !sized || !isTRUE(all(holds(as.double(value))))) {
-    refuse_value(arg, expected, value)
+    abort_value(arg, expected, value)
   }
   as.double(value)
 }
@@ -62,16 +62,16 @@ size_number <- function(value, arg) {
 check_ties <- function(value, arg = "ties") one_of(value, c("efron", "breslow"), arg)
 
 true_or_false <- function(value, arg) {
-  if (!rlang::is_bool(value)) refuse_value(arg, "TRUE or FALSE", value)
+  if (!rlang::is_bool(value)) abort_value(arg, "TRUE or FALSE", value)
   as.vector(value)
 }
 
 # Refuses whatever a function's `...` caught, naming the nearest of `known`.
-refuse_unknown <- function(names, known, what = "argument") {
+abort_unknown <- function(names, known, what = "argument") {
   name <- c(names, "")[1]
-  if (!nzchar(name)) refuse("Every {what} after the first few must be given by name.", "argument")
+  if (!nzchar(name)) abort("Every {what} after the first few must be given by name.", "argument")
   hint <- nearest(name, setdiff(known, "..."))
-  refuse(c(
+  abort(c(
     "There is no {what} {.arg {name}}.",
     i = if (!is.null(hint)) "Did you mean {.arg {hint}}?"
   ), "argument")
@@ -80,6 +80,6 @@ refuse_unknown <- function(names, known, what = "argument") {
 # Call first: R's own error for an absent argument would surface deep inside a check.
 require_arguments <- function(..., env = parent.frame()) {
   for (name in c(...)) {
-    if (eval(call("missing", as.name(name)), env)) refuse("{.arg {name}} is missing.", "argument")
+    if (eval(call("missing", as.name(name)), env)) abort("{.arg {name}} is missing.", "argument")
   }
 }

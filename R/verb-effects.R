@@ -50,7 +50,7 @@ net_effects <- function(fit, data, variables = NULL, type = "curve", at = NULL, 
   one_of(type, c("curve", "contrast"), "type")
   check_level(level)
   if (!is.null(at) && !(is.list(at) && rlang::is_dictionaryish(at))) {
-    refuse("{.arg at} must be a named list, such as {.code list(age = c(50, 70))}.")
+    abort("{.arg at} must be a named list, such as {.code list(age = c(50, 70))}.")
   }
   if (length(at) > 0) some_of(names(at), model$variables, "at")
   scale <- effect_scale(model, times, cause)
@@ -72,9 +72,9 @@ net_effects <- function(fit, data, variables = NULL, type = "curve", at = NULL, 
   limits <- data.frame(lower = NA_real_, upper = NA_real_)
   if (whole_number(resamples, "resamples", 0, 1e5) > 0) {
     if (is.null(best_fit(fit)$weights)) extras$weights <- NULL
-    procedure <- bootstrap_procedure(fit, data, y, extras, parent.frame())
+    learner <- bootstrap_learner(fit, data, y, extras, parent.frame())
     limits <- bootstrap_limits(
-      procedure, refitted_effects, list(question = question), resamples, level, nrow(effects)
+      learner, refitted_effects, list(question = question), resamples, level, nrow(effects)
     )
   }
   table <- data.frame(table, effects, limits)
@@ -92,7 +92,7 @@ net_effects <- function(fit, data, variables = NULL, type = "curve", at = NULL, 
 
 effect_scale <- function(model, times, cause) {
   if (model$kind != "survival") {
-    if (!is.null(c(times, cause))) refuse("{.arg times} and {.arg cause} are for survival models.")
+    if (!is.null(c(times, cause))) abort("{.arg times} and {.arg cause} are for survival models.")
     quantity <- if (model$kind == "regression") "means" else "probability"
     return(list(name = paste("difference in", quantity)))
   }
@@ -108,7 +108,7 @@ effect_variables <- function(model, named, scale) {
   without_ratio <- if (scale$name == "hazard ratio") model$only_strata
   strata <- Filter(function(name) is.character(named) && name %in% named, without_ratio)
   if (length(strata) > 0) {
-    refuse(c(
+    abort(c(
       "{.var {strata[1]}} only defines strata, so it has no hazard ratio.",
       i = "Give {.arg times} to compare its risks."
     ), "argument")
@@ -126,13 +126,13 @@ effect_predictions <- function(model, data, scale) {
 
 # The values to try, in the column's own type, and which of them is the reference.
 effect_grid <- function(column, name, given, type, is_category) {
-  if (!is.null(dim(column))) refuse("{.val {name}} is a matrix, so it cannot be set to one value.")
+  if (!is.null(dim(column))) abort("{.val {name}} is a matrix, so it cannot be set to one value.")
   known <- sort(column, method = "radix")
   continuous <- is.numeric(unclass(column)) && !is.factor(column) && !is_category
   if (!is.null(given)) {
     return(list(values = given_values(given, known, name, continuous), reference = 1))
   }
-  if (length(known) == 0) refuse("{.val {name}} is missing in every row.")
+  if (length(known) == 0) abort("{.val {name}} is missing in every row.")
   if (!continuous || length(unique(known)) <= 5) {
     return(list(values = unique(known), reference = 1))
   }
@@ -152,7 +152,7 @@ given_values <- function(given, known, name, continuous) {
     usable <- is.numeric(values) == is.numeric(known) && all(is.finite(values))
   }
   if (!usable) {
-    refuse("{.arg at} needs two or more values that {.val {name}} can take, not {shown(given)}.")
+    abort("{.arg at} needs two or more values that {.val {name}} can take, not {shown(given)}.")
   }
   unique(values)
 }

@@ -11,12 +11,12 @@ use ndarray::ArrayView2;
 const BAND: usize = 128;
 
 /// The layers after the first, each in its place in the flat vector, counted from `start`.
-pub struct Turned<T> {
+pub struct Transposed<T> {
     values: Buffer<T>,
     start: usize,
 }
 
-impl<T: Real> Turned<T> {
+impl<T: Real> Transposed<T> {
     /// Takes no room in a pass that only scores.
     pub fn new(network: &Network, learns: bool) -> Self {
         let start = network.layers[0].weights().end;
@@ -38,6 +38,6 @@ impl<T: Real> Turned<T> {
     /// Units x inputs.
     pub fn of(&self, layer: &Layer) -> ArrayView2<'_, T> {
         let values = &self.values[layer.weights().start - self.start..];
-        Layout::ByRow.view(values, layer.units, layer.inputs)
+        Layout::RowMajor.view(values, layer.units, layer.inputs)
     }
 }

@@ -45,21 +45,21 @@ net_importance <- function(fit, data, variables = NULL, metric = NULL, repeats =
   weights <- row_weights(rlang::enquo(weights), data)
   observed <- observed_rows(model, data, y, weights, row_labels(rlang::enquo(id), data, "id"))
   preferred <- c(if (!is.null(times)) "brier", "harrell", "log_loss", "rmse")
-  setting <- ranking_setting(list(model), observed, metric, preferred, times, cause, level = level)
-  metric <- setting$metrics
-  forecast <- make_forecast(model, data, setting)
+  scoring <- ranking_request(list(model), observed, metric, preferred, times, cause, level = level)
+  metric <- scoring$metrics
+  predicted <- predict_for_scoring(model, data, scoring)
   positions <- variable_positions(variables, model, data)
-  rows <- scorable_rows(list(forecast), observed)
+  rows <- scorable_rows(list(predicted), observed)
   data <- take_rows(data, rows)
-  forecast <- narrow_to(forecast, rows)
-  observed <- with_censoring(narrow_to(observed, rows), setting)
+  predicted <- narrow_to(predicted, rows)
+  observed <- with_censoring(narrow_to(observed, rows), scoring)
 
-  measure <- function(forecast) {
-    mean_measure(metric_functions(setting$kind)[[metric]](forecast, observed, setting))
+  measure <- function(predicted) {
+    mean_measure(metric_functions(scoring$kind)[[metric]](predicted, observed, scoring))
   }
-  intact <- measure(forecast)
+  intact <- measure(predicted)
   if (is.na(intact$estimate)) {
-    refuse("{.arg data} has too few events or too little follow-up to score by {.val {metric}}.")
+    abort("{.arg data} has too few events or too little follow-up to score by {.val {metric}}.")
   }
   # Every variable gets the same shuffles, so that less of their difference is luck.
   shuffles <- lapply(draw_seeds(repeats), function(seed) with_seed(seed, sample.int(length(rows))))
@@ -68,8 +68,8 @@ net_importance <- function(fit, data, variables = NULL, metric = NULL, repeats =
     shuffled <- mean_measure(lapply(shuffles, function(shuffle) {
       changed <- with_column(data, position, take_rows(column_of(data, position), shuffle))
       # The intact rows have already raised any warning about these values.
-      after <- suppressWarnings(make_forecast(model, changed, setting))
-      after$strata <- forecast$strata
+      after <- suppressWarnings(predict_for_scoring(model, changed, scoring))
+      after$strata <- predicted$strata
       if (anyNA(after, recursive = TRUE)) list(estimate = NA_real_) else measure(after)
     }))
     loss <- combine_measures(list(intact, shuffled), metric_facts[metric, "better"] * c(1, -1))
@@ -79,7 +79,7 @@ net_importance <- function(fit, data, variables = NULL, metric = NULL, repeats =
   verb_result(
     table[order(-table$importance), ], "net_importance",
     paste0(
-      "Loss in ", metric, for_cause(setting), " when a variable is shuffled in ", length(rows),
+      "Loss in ", metric, for_cause(scoring), " when a variable is shuffled in ", length(rows),
       " rows, with ", percent(level), " intervals"
     ),
     metric = metric
