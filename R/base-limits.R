@@ -1,10 +1,16 @@
 # What is too large, and how it is refused. ?survnet-data states these limits for users.
 
+max_rows <- 2^30 - 1
 max_term_products <- 250000
 max_design_columns <- 1e6
 
 # Asking the system costs more than a small job does.
 unchecked_bytes <- 2^24
+
+check_row_count <- function(n, arg) {
+  if (n == 0) abort("{.arg {arg}} has no rows.")
+  if (n > max_rows) abort("{.arg {arg}} has {n} rows; the limit is {max_rows}.", "limit")
+}
 
 # Call before allocating: the system may kill a process that overcommits, and Rust aborts it.
 check_memory <- function(bytes, what) {

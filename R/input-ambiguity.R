@@ -27,6 +27,8 @@ check_lookalikes <- function(levels, folded, name) {
   if (!anyDuplicated(folded)) {
     difference <- "accents, the form of a letter or a full stop"
     folded <- gsub("[\u0300-\u036f]|[.]$", "", folded, perl = TRUE)
+    # What iconv() makes of an accent depends on the locale, so the usual ones are not left to it.
+    folded <- chartr(intToUtf8(0xe0:0xff), "aaaaaaaceeeeiiiidnooooo/ouuuuyty", folded)
     ascii <- iconv(folded, "UTF-8", "ASCII//TRANSLIT")
     folded <- ifelse(is.na(ascii) | grepl("?", ascii, fixed = TRUE), folded, ascii)
   }

@@ -1,33 +1,32 @@
 # The steps that formulas and x/y input share, once each input has been found.
 #
-# `values`: the inputs, by key. `layout`: their `labels`; which are `plain` columns; the `terms`,
-# `strata` and `offsets` as positions among them; and `intercept`.
+# `values`: the inputs, by key. `layout`: their `labels`; which are `plain` columns; the `mains`,
+# `linear`, `strata` and `offsets` as positions among them; `crosses`; and `intercept`.
 # `table`: the number of rows `n`, and `row_names` or NULL.
 
 assemble <- function(values, layout, y, y_name, extras, table, na_action, coding, outcome) {
   policy <- missing_policy(na_action, coding)
   fixed <- list(y = y)
   if (!is.null(extras$weights)) fixed$weights <- read_weights(extras$weights, table$n)
-  if (!is.null(extras$id)) fixed$id <- read_id(extras$id, table$n)
-  data <- list(values = values, fixed = fixed, rows = seq_len(table$n))
-
+  for (name in intersect(c("id", "cluster", "istate"), names(extras))) {
+    fixed[[name]] <- read_labels(extras[[name]], name, table$n)
+  }
   chosen <- subset_rows(extras$subset, table$n, table$row_names)
-  data <- keep_rows(data, chosen)
+  data <- keep_rows(list(values = values, fixed = fixed, rows = seq_len(table$n)), chosen)
   if (length(data$rows) == 0) abort("No rows are left to fit.")
   if (!is.null(extras$weights)) check_weights(data$fixed$weights)
 
-  special <- c(layout$strata, layout$offsets)
-  empty <- empty_parts(data$values, special)
+  required <- c(layout$strata, layout$offsets, layout$linear)
+  empty <- empty_parts(data$values, required)
   for (j in which(lengths(empty) > 0)) {
     data$values[[j]] <- fill_empty(data$values[[j]], empty[[j]], length(data$rows))
   }
   usable <- usable_rows(
     c(
       stats::setNames(data$fixed, c(y_name, names(fixed)[-1])),
-      if (policy == "pass") data$values[special] else data$values
+      if (policy == "pass") data$values[required] else data$values
     ),
-    data$fixed$weights, policy,
-    if (is.null(chosen)) table$row_names else table$row_names[chosen] %||% chosen
+    data$fixed$weights, policy, data$rows
   )
   data <- keep_rows(data, usable$keep)
   dropped <- c(
@@ -35,52 +34,54 @@ assemble <- function(values, layout, y, y_name, extras, table, na_action, coding
     usable$dropped
   )
 
-  y <- outcome(data$fixed$y, y_name)
+  fixed <- data$fixed
+  y <- outcome(fixed$y, y_name)
   check_learnable(y, y_name)
   c(learn_design(data$values, layout, empty, coding, length(data$rows)), list(
-    y = y, weights = data$fixed$weights,
-    id = if (!is.null(extras$id)) group_codes(data$fixed$id),
+    y = y, weights = fixed$weights, id = if (!is.null(fixed$id)) group_codes(unclass(fixed$id)),
+    id_labels = unique(fixed$id),
+    cluster = if (!is.null(fixed$cluster)) group_codes(unclass(fixed$cluster)),
+    istate = if (!is.null(fixed$istate)) as_categories(fixed$istate),
     rows = data$rows, dropped = dropped[dropped > 0], na.action = usable$na.action
   ))
 }
 
-read_id <- function(id, n) {
+read_labels <- function(value, name, n) {
   # Large 64-bit identifiers would collide as doubles.
-  id <- model_column(if (inherits(id, "integer64")) as.character(id) else id, "id", n)
-  if (is.matrix(id)) abort("{.arg id} must be a vector, not a matrix.")
-  unclass(id)
+  value <- model_column(if (inherits(value, "integer64")) as.character(value) else value, name, n)
+  if (is_matrix(value)) abort("{.arg {name}} must be a vector, not a matrix.")
+  value
 }
 
 keep_rows <- function(data, rows) {
   if (is.null(rows) || identical(rows, seq_along(data$rows))) {
     return(data)
   }
-  check_memory(8 * length(rows) * sum(vapply(data$values, NCOL, 0)), "a copy of the rows in use")
+  size <- sum(vapply(data$values, function(value) length(stored(value)), 0))
+  check_memory(8 * size * length(rows) / length(data$rows), "a copy of the rows in use")
   list(
-    values = lapply(data$values, take_rows, rows),
-    fixed = lapply(data$fixed, take_rows, rows),
+    values = block_rows(data$values, rows), fixed = block_rows(data$fixed, rows),
     rows = data$rows[rows]
   )
 }
 
 # For each input, which of its columns hold no value at all. These become zeros, here and in
 # prediction, so that they carry no information and cost no rows.
-empty_parts <- function(values, special) {
+empty_parts <- function(values, required) {
   empty <- vector("list", length(values))
-  suspect <- vapply(values, function(v) anyNA(if (is.matrix(v)) v[1, ] else .subset(v, 1L)), NA)
-  for (j in setdiff(which(suspect), special)) {
+  for (j in setdiff(which(have_missing(values)), required)) {
     value <- values[[j]]
-    empty[[j]] <- if (is.matrix(value)) {
-      Filter(function(k) all(is.na(value[, k])), unname(which(is.na(value[1, ]))))
-    } else {
-      which(all(is.na(value)))
+    if (is.matrix(value)) {
+      empty[[j]] <- Filter(function(k) all(is.na(value[, k])), unname(which(is.na(value[1, ]))))
+    } else if (!isS4(value)) {
+      empty[[j]] <- which(is.na(value[1]) && all(is.na(value)))
     }
   }
   empty
 }
 
 fill_empty <- function(value, columns, n) {
-  if (!is.matrix(value)) {
+  if (!is_matrix(value)) {
     return(numeric(n))
   }
   value[, columns] <- 0
@@ -99,7 +100,8 @@ learn_design <- function(values, layout, empty, coding, n) {
         check_text(levels(values[[j]]), names(values)[j], is.factor(value) || j %in% layout$strata)
       }
     }
-    encoders[j] <- list(learn_encoder(values[[j]], empty[[j]], coding, names(values)[j]))
+    own_coding <- if (j %in% layout$linear) "contrasts" else coding
+    encoders[j] <- list(learn_encoder(values[[j]], empty[[j]], own_coding, names(values)[j]))
   }
   blueprint <- c(plan_design(layout, encoders), list(
     inputs = as.character(names(values)), encoders = encoders, strata = layout$strata,
@@ -110,9 +112,10 @@ learn_design <- function(values, layout, empty, coding, n) {
   }
   strata <- cross_factors(values[layout$strata])
   blueprint["strata_levels"] <- list(levels(strata))
-  c(build_design(blueprint, values, n), list(
+  list(
+    x = build_design(blueprint, values, n), n = n, offset = sum_offsets(values[layout$offsets]),
     strata = if (!is.null(strata)) as.integer(strata), blueprint = blueprint
-  ))
+  )
 }
 
 check_offset <- function(value, label) {
@@ -120,3 +123,5 @@ check_offset <- function(value, label) {
     abort("{.code {label}} must be a numeric vector, not {column_type(value)}.")
   }
 }
+
+sum_offsets <- function(values) if (length(values) > 0) unname(Reduce(`+`, finite_numbers(values)))

@@ -1,14 +1,12 @@
-# From inputs to blocks of design columns, the same way in training and prediction.
-# model.matrix() would copy every column, and cost more than a small fit does.
+# From inputs to blocks of design columns, the same way in training and prediction. The columns are
+# those of model.matrix(), which would copy every one, and doubles the time of a small prediction.
 
 # How one input becomes columns: NULL for a number, which stands for itself. Otherwise the
-# `suffixes` of its column names; for categories their `levels`, and a `contrast` matrix unless the
-# columns are indicators of the last levels; for numbers, the columns that were `empty`.
+# `suffixes` of its column names; for categories their `levels`, with each one's indicator `column`
+# or else a `contrast` matrix; for numbers, the columns that were `empty`.
 learn_encoder <- function(value, empty, coding, name) {
-  if (is.matrix(value)) {
-    # The nameless matrix is `x` itself, which read_xy() describes.
-    described <- nzchar(name) || length(empty) > 0
-    return(if (described) list(suffixes = colnames(value) %||% seq_len(ncol(value)), empty = empty))
+  if (is_matrix(value)) {
+    return(list(suffixes = colnames(value) %||% seq_len(ncol(value)), empty = empty))
   }
   if (length(empty) > 0) {
     return(list(suffixes = "", empty = empty))
@@ -19,13 +17,15 @@ learn_encoder <- function(value, empty, coding, name) {
   }
   levels <- levels(value)
   coded <- if (length(levels) < 2) {
-    list(suffixes = "", contrast = matrix(numeric(length(levels))))
+    list(suffixes = "", column = integer(length(levels)))
   } else if (coding == "contrasts") {
     contrast_encoder(value, name)
   } else if (is.ordered(value)) {
     list(suffixes = "", contrast = matrix(as.double(seq_along(levels))))
+  } else if (length(levels) == 2) {
+    list(suffixes = levels[2], column = 0:1)
   } else {
-    list(suffixes = if (length(levels) == 2) levels[2] else levels)
+    list(suffixes = levels, column = seq_along(levels))
   }
   c(coded, list(levels = levels))
 }
@@ -33,84 +33,71 @@ learn_encoder <- function(value, empty, coding, name) {
 contrast_encoder <- function(value, name) {
   chosen <- attr(value, "contrasts") %||% getOption("contrasts")[[1 + is.ordered(value)]]
   if (identical(chosen, "contr.treatment")) {
-    return(list(suffixes = levels(value)[-1]))
+    return(list(suffixes = levels(value)[-1], column = seq_len(nlevels(value)) - 1L))
   }
   check_memory(8 * nlevels(value)^2, paste0("the contrasts of `", readable(name), "`"))
-  contrast <- tryCatch(stats::contrasts(value), error = function(error) {
+  contrast <- tryCatch(as.matrix(stats::contrasts(value)), error = function(error) {
     abort("Cannot make contrasts for {.var {readable(name)}}.", parent = error)
   })
-  list(
-    suffixes = colnames(contrast) %||% seq_len(ncol(contrast)),
-    contrast = as_numbers(unname(as.matrix(contrast)))
-  )
+  suffixes <- colnames(contrast) %||% seq_len(ncol(contrast))
+  if (all(contrast %in% 0:1) && all(rowSums(contrast) <= 1)) {
+    return(list(suffixes = suffixes, column = as.integer(contrast %*% seq_along(suffixes))))
+  }
+  list(suffixes = suffixes, contrast = as_numbers(unname(contrast)))
 }
 
 # One block for each term. `first` is its first input, which for most terms is the block itself;
 # `coded` describes the others.
 plan_design <- function(layout, encoders) {
-  terms <- layout$terms
-  first <- vapply(terms, `[`, 0L, 1L)
-  single <- lengths(terms) == 1
-  fitted <- !(single & first %in% c(layout$strata, layout$offsets))
-  at <- which(fitted & (!single | lengths(encoders)[first] > 0))
-  if (length(at) == 0) {
-    first <- first[fitted]
-    return(list(columns = layout$labels[first], first = first, coded = list(), built_width = 0))
-  }
-  full <- full_codings(terms, at, encoders, layout$intercept)
-  suffixes <- Map(function(inputs, full) Map(encoder_suffixes, encoders[inputs], full),
-                  terms[at], full)
+  mains <- layout$mains[!layout$mains %in% c(layout$strata, layout$offsets)]
+  wide <- which(lengths(encoders)[mains] > 0)
+  terms <- c(lapply(mains[wide], function(j) list(inputs = j, full = FALSE)), layout$crosses)
+  if (!layout$intercept) terms <- with_full_factor(terms, encoders)
+  at <- c(wide, length(mains) + seq_along(layout$crosses))
+  first <- c(mains, vapply(layout$crosses, function(term) term$inputs[1], 0L))
+  names <- as.list(labels <- layout$labels[first])
+  labels[at] <- vapply(terms, function(term) paste(layout$labels[term$inputs], collapse = ":"), "")
 
+  suffixes <- lapply(terms, function(term) Map(encoder_suffixes, encoders[term$inputs], term$full))
   widths <- vapply(suffixes, function(parts) prod(lengths(parts)), 0)
-  labels <- vapply(terms[at], function(inputs) paste(layout$labels[inputs], collapse = ":"), "")
   if (sum(widths) > max_design_columns) {
-    abort("{.var {labels[which.max(widths)]}} makes {max(widths)} of {sum(widths)} columns;
+    abort("{.var {labels[at][which.max(widths)]}} makes {max(widths)} of {sum(widths)} columns;
             the limit is {max_design_columns}.", "limit")
   }
-  names <- as.list(layout$labels[first])
-  names[at] <- Map(function(inputs, parts) {
+  names[at] <- Map(function(term, parts) {
     Reduce(function(a, b) as.vector(outer(a, b, paste, sep = ":")),
-           Map(paste0, layout$labels[inputs], lapply(parts, readable)))
-  }, terms[at], suffixes)
-  coded <- Map(list, block = cumsum(fitted)[at], inputs = terms[at], full = full)
+           Map(paste0, layout$labels[term$inputs], lapply(parts, readable)))
+  }, terms, suffixes)
+  assign <- rep(seq_along(first), lengths(names))
+  linear <- first %in% layout$linear
+  linear[at] <- vapply(terms, function(term) any(term$inputs %in% layout$linear), NA)
   # A numeric matrix on its own is passed on as it is.
-  built <- !single[at] | vapply(encoders[first[at]], function(e) !is.null(e$levels), NA)
+  built <- at > length(mains) | vapply(encoders[first[at]], function(e) !is.null(e$levels), NA)
   list(
-    columns = as.character(unlist(names[fitted])), first = first[fitted], coded = coded[built],
-    built_width = sum(widths[built]), widest = labels[built][which.max(widths[built])]
+    columns = as.character(unlist(names)), term_labels = labels, assign = assign,
+    linear = which(linear[assign]), first = first,
+    coded = Map(function(block, term) c(block = block, term), at[built], terms[built])
   )
 }
 
-encoder_suffixes <- function(encoder, full) if (full) encoder$levels else encoder$suffixes %||% ""
+encoder_suffixes <- function(encoder, full) {
+  if (full && length(encoder$levels) > 1) encoder$levels else encoder$suffixes %||% ""
+}
 
-# R's rule: a factor has a column for every level when the rest of its term is in no earlier term.
-# Without an intercept, so has the first factor that would have had contrasts.
-full_codings <- function(terms, at, encoders, intercept) {
-  inputs <- unlist(terms)
-  owner <- rep(seq_along(terms), lengths(terms))
-  full <- lapply(terms[at], function(term) logical(length(term)))
-  for (i in seq_along(at)) {
-    term <- terms[[at[i]]]
-    for (k in which(vapply(encoders[term], function(e) length(e$levels) > 1, NA))) {
-      rest <- term[-k]
-      full[[i]][k] <- length(rest) > 0 &&
-        !any(tabulate(owner[inputs %in% rest], at[i] - 1) == length(rest))
-      if (!intercept) {
-        full[[i]][k] <- TRUE
-        intercept <- TRUE
-      }
+# Without an intercept, the first factor has a column for every level.
+with_full_factor <- function(terms, encoders) {
+  for (i in seq_along(terms)) {
+    factors <- which(lengths(lapply(encoders[terms[[i]]$inputs], `[[`, "levels")) > 1)
+    if (length(factors) > 0) {
+      terms[[i]]$full[factors[1]] <- TRUE
+      break
     }
   }
-  full
+  terms
 }
 
 # Categories in `values` are logicals, or factors with their encoder's levels.
 build_design <- function(blueprint, values, n) {
-  check_memory(
-    8 * n * blueprint$built_width,
-    paste0("the ", n, " x ", blueprint$built_width, " columns made from `", blueprint$widest,
-           "` and other terms")
-  )
   encoders <- blueprint$encoders
   numeric <- rep(TRUE, length(values))
   for (j in which(lengths(encoders) > 0)) {
@@ -119,30 +106,26 @@ build_design <- function(blueprint, values, n) {
     if (length(encoder$empty) > 0) values[[j]] <- fill_empty(values[[j]], encoder$empty, n)
   }
   values[numeric] <- finite_numbers(values[numeric])
-
   x <- unname(values[blueprint$first])
+  if (n * as.double(length(blueprint$columns)) > 1e5) check_dense_terms(blueprint, n)
   for (term in blueprint$coded) {
-    inputs <- term$inputs
-    block <- encode(values[[inputs[1]]], encoders[[inputs[1]]], term$full[1])
-    for (k in seq_along(inputs)[-1]) {
-      block <- multiply_blocks(block, encode(values[[inputs[k]]], encoders[[inputs[k]]],
-                                             term$full[k]))
-      check_finite(as.vector(block), paste(blueprint$inputs[inputs], collapse = ":"))
-    }
-    x[[term$block]] <- block
+    parts <- .mapply(encode, list(values[term$inputs], encoders[term$inputs], term$full), NULL)
+    x[[term$block]] <- if (length(parts) == 1) parts[[1]] else multiply_blocks(parts)
+    if (length(parts) > 1) check_finite(c(x[[term$block]]), blueprint$term_labels[term$block])
   }
-  offset <- if (length(blueprint$offsets) > 0) Reduce(`+`, values[blueprint$offsets])
-  list(x = x, n = n, offset = offset)
+  lapply(x, dense_block)
 }
 
-finite_numbers <- function(values) {
-  ready <- vapply(values, function(v) is.double(v) && !is.object(v), NA, USE.NAMES = FALSE)
-  if (!all(ready)) {
-    check_memory(8 * sum(lengths(values[!ready])), "a copy of the data as double-precision numbers")
-    values[!ready] <- lapply(values[!ready], as_numbers)
-  }
-  for (j in which(engine_survey(values)$infinite)) check_finite(values[[j]], names(values)[j])
-  values
+# Interactions and contrasts other than indicators take a double for each row and column.
+check_dense_terms <- function(blueprint, n) {
+  dense <- unlist(lapply(blueprint$coded, function(term) {
+    term$block
+  }))
+  widths <- tabulate(blueprint$assign)[dense]
+  check_memory(16 * n * sum(widths), paste0(
+    "the ", n, " x ", sum(widths), " columns made from `",
+    blueprint$term_labels[dense[which.max(widths)]], "` and other terms"
+  ))
 }
 
 encode <- function(value, encoder, full) {
@@ -150,22 +133,23 @@ encode <- function(value, encoder, full) {
     return(value)
   }
   codes <- as.integer(value) + is.logical(value)
-  if (!full && !is.null(encoder$contrast)) {
-    return(encoder$contrast[codes, , drop = FALSE])
+  if (full && length(encoder$levels) > 1) {
+    level_codes(codes, length(encoder$levels))
+  } else if (is.null(encoder$column)) {
+    encoder$contrast[codes, , drop = FALSE]
+  } else if (length(encoder$suffixes) == 1) {
+    as.double(encoder$column)[codes]
+  } else {
+    level_codes(encoder$column[codes], length(encoder$suffixes))
   }
-  width <- length(encoder_suffixes(encoder, full))
-  column <- codes - (length(encoder$levels) - width)
-  block <- matrix(0, length(codes), width)
-  rows <- which(column > 0)
-  block[rows + (column[rows] - 1) * length(codes)] <- 1
-  if (anyNA(codes)) block[is.na(codes), ] <- NA
-  block
 }
 
-# Every product of a column of `left` and one of `right`, with `left` varying fastest.
-multiply_blocks <- function(left, right) {
-  if (NCOL(right) == 1) {
-    return(left * as.vector(right))
-  }
-  as.vector(left) * right[, rep(seq_len(ncol(right)), each = NCOL(left)), drop = FALSE]
+# Every product of one column from each block, the first varying fastest.
+multiply_blocks <- function(blocks) {
+  Reduce(function(left, right) {
+    if (NCOL(right) == 1) {
+      return(left * as.vector(right))
+    }
+    as.vector(left) * right[, rep(seq_len(ncol(right)), each = NCOL(left)), drop = FALSE]
+  }, lapply(blocks, dense_block))
 }

@@ -43,6 +43,8 @@ evaluate_call <- function(expr, columns, scope) {
   if (!any(c("as_factor", "to_factor") %in% all.names(expr))) {
     columns <- lapply(columns, bare_column) # Only those two need a column's value labels.
   }
+  text <- vapply(columns, is_text, NA)
+  columns[text] <- lapply(columns[text], readable_column, blank = "")
   eval(expr, columns, scope)
 }
 
@@ -56,7 +58,7 @@ evaluate_rows <- function(expr, columns, scope, label) {
     missing <- Reduce(`|`, lapply(columns, missing_rows), FALSE)
     if (any(missing)) {
       rows <- which(!missing)
-      columns <- lapply(columns, take_rows, rows)
+      columns <- block_rows(columns, rows)
       value <- if (length(rows) > 0) attempt(columns) else logical()
     }
   }
@@ -86,64 +88,94 @@ fill_rows <- function(result, n, label) {
 learn_call <- function(expr, columns, scope, n, label) {
   result <- evaluate_rows(expr, columns, scope, label)
   value <- fill_rows(result, n, label)
-  if (function_name(expr) != "strata") {
+  if (!all(all.names(expr) %in% c(names(columns), row_wise))) {
     expr <- freeze_call(expr, result$value, result$columns, scope)
+    check_row_by_row(expr, value, columns, scope, label)
   }
-  check_row_by_row(expr, value, columns, scope, label)
   list(value = value, call = expr)
 }
+
+# Functions that have nothing to learn.
+row_wise <- c("(", "+", "-", "*", "/", "^", "I", "log", "log1p", "sqrt", "offset", "strata")
 
 # Writes into the call what it learnt from the training rows: the knots of ns(x), the centre of
 # scale(x), the value of the mean(x) in I(x - mean(x)).
 freeze_call <- function(expr, value, columns, scope) {
-  if (function_name(expr) %in% c("function", "$", "@", "::", ":::", "~", "quote", "with")) {
+  name <- function_name(expr)
+  if (name %in% c("function", "$", "@", "::", ":::", "~", "quote", "with")) {
     return(expr)
   }
+  given <- expr
   for (i in which(vapply(as.list(expr), is.call, NA)[-1]) + 1) {
     part <- try_call(expr[[i]], columns, scope)
     if (is.null(part) || !is.atomic(part)) next
-    per_row <- NROW(part) == NROW(value)
+    per_row <- NROW(part) == NROW(value) && any(all.vars(expr[[i]]) %in% names(columns))
     expr[[i]] <- if (per_row) freeze_part(expr[[i]], part, columns, scope) else part
   }
-  if (function_name(expr) == "I") {
-    return(expr)
-  }
-  if (function_name(expr) == "scale") expr[[1]] <- quote(scale) # The method misses base::scale.
-  stats::makepredictcall(value, expr)
+  switch(name,
+    I = expr,
+    strata = freeze_strata(expr, given),
+    factor = ,
+    ordered = freeze_labels(expr, columns, scope),
+    # The method misses base::scale, and arguments given by position.
+    scale = stats::makepredictcall(value, match.call(scale, `[[<-`(expr, 1, quote(scale)))),
+    stats::makepredictcall(value, expr)
+  )
 }
 
 # The factor(x) in relevel(factor(x), "b") must have its training levels, whatever rows it is given.
 freeze_part <- function(expr, value, columns, scope) {
   frozen <- freeze_call(expr, value, columns, scope)
-  if (!identical(class(value), "factor") || !function_name(expr) %in% c("factor", "as.factor")) {
+  if (!is.factor(value) || !is.null(attr(value, "contrasts"))) {
     return(frozen)
   }
-  call(".known_levels", frozen, levels(value), brief(expr))
+  call(".known_levels", frozen, levels(value), brief(expr), is.ordered(value))
+}
+
+# factor(x, labels =) gives its labels to whichever values it meets.
+freeze_labels <- function(expr, columns, scope) {
+  matched <- match.call(factor, expr)
+  if (is.null(matched$labels) || !is.null(matched$levels)) {
+    return(expr)
+  }
+  matched$levels <- levels(try_call(`$<-`(matched, "labels", NULL), columns, scope))
+  matched$x <- call(".known_levels", matched$x, matched$levels, brief(matched$x))
+  matched
 }
 
 try_call <- function(expr, columns, scope) {
   tryCatch(suppressWarnings(evaluate_call(expr, columns, scope)), error = function(error) NULL)
 }
 
-# rank(x) and cut(x, 3) cannot be frozen. They show by giving a row another value when it is alone.
+# rank(x) and cut(x, 3) cannot be frozen. They show by giving a row another value in other company:
+# the extreme rows alone, and together a few others, rare values and missing ones among them.
 check_row_by_row <- function(expr, value, columns, scope, label) {
-  if (is.character(value) || !all(vapply(columns, is.atomic, NA))) {
+  if (isS4(value) || !all(vapply(columns, is.atomic, NA))) {
     return(invisible())
   }
-  leading <- as.double(.subset(unclass(value), seq_len(NROW(value))))
-  agrees <- function(row) {
-    alone <- try_call(expr, lapply(columns, take_rows, c(row, row)), scope)
-    is.null(alone) || isTRUE(all.equal(
-      as.vector(take_rows(bare_column(alone), 1)), as.vector(take_rows(value, row)),
-      check.attributes = FALSE, tolerance = 1e-6
-    ))
+  n <- NROW(value)
+  leading <- if (is.character(value)) group_codes(value) else .subset(unclass(value), seq_len(n))
+  plain <- function(value) as.vector(if (is_text(value)) readable_column(value) else value)
+  agrees <- function(rows) {
+    again <- try_call(expr, block_rows(columns, rows), scope)
+    is.null(again) || same_values(plain(bare_column(again)), plain(take_rows(value, rows)))
   }
-  if (!all(vapply(c(which.min(leading), which.max(leading)), agrees, NA))) {
+  gaps <- vapply(columns[have_missing(columns)], function(v) which.max(missing_rows(v)), 0L)
+  firsts <- if (!is.double(value)) utils::head(which(!duplicated(leading)), 50)
+  some <- unique(c(gaps, firsts, ceiling(n * c(0.9, 0.6, 0.3, 0.1))))
+  probes <- c(lapply(c(which.min(leading), which.max(leading)), rep, 2), list(some))
+  if (!all(vapply(probes, agrees, NA))) {
     warn(c(
       "The value of {.code {label}} in one row depends on the other rows.",
       i = "It will mean something else in new data. Compute it as a column before fitting."
     ), "formula")
   }
+}
+
+# ifelse() may give a few rows another type than it gives them all.
+same_values <- function(a, b) {
+  length(a) == length(b) && (identical(as.character(a), as.character(b)) ||
+    !is.character(a) && isTRUE(all.equal(a + 0, b, tolerance = 1e-6, check.attributes = FALSE)))
 }
 
 # A small environment with what `names` refer to in `env`, so that a saved fit finds the caller's

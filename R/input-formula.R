@@ -7,23 +7,26 @@ read_formula <- function(formula, data, extras, na_action, coding, outcome,
     abort("{.arg formula} must be a formula with an outcome, such as {.code y ~ x}.", "formula")
   }
   within_memory(what = "the data", {
-    source <- formula_source(data, environment(formula) %||% globalenv())
+    source <- formula_source(formula, data)
     response <- learn_response(formula[[2]], source)
     source$n <- NROW(response$value)
-    model <- formula_terms(formula, source, extras, response$value)
+    model <- formula_terms(formula, source, extras, response)
     inputs <- learn_inputs(model, source)
-    layout <- lay_out(model, always_intercept)
-
+    given <- evaluate_extras(extras, source$columns)
+    cluster <- if (!is.null(model$cluster)) call_variables(model$cluster, source)
+    if (!is.null(cluster)) {
+      given$cluster <- evaluate_rows(model$cluster, cluster$columns, source$scope, "cluster")$value
+    }
     result <- assemble(
-      inputs$values, layout, response$value, response$label,
-      evaluate_extras(extras, source$columns), source, na_action, coding, outcome
+      inputs$values, lay_out(model, always_intercept), response$value, response$label, given,
+      source, na_action, coding, outcome
     )
-    needed <- merge_names(list(inputs$needed, response$needed))
+    needed <- merge_names(c(inputs$needed, list(response$needed, cluster$needed)))
     needed$functions <- setdiff(needed$functions, c("Surv", "strata", "offset"))
-    result$blueprint <- c(result$blueprint, describe_columns(inputs$columns, inputs$uses), list(
-      calls = inputs$calls, uses = inputs$uses, response = response$blueprint,
+    result$blueprint <- c(result$blueprint, describe_columns(inputs$columns, inputs$in_calls), list(
+      calls = inputs$calls, response = response$blueprint,
       formula = structure(
-        call("~", formula[[2]], shallow_sum(formula[[3]])),
+        call("~", formula[[2]], do.call(join_sum, split_sum(formula[[3]]), quote = TRUE)),
         class = "formula", .Environment = capture_names(needed, source$env)
       )
     ))
@@ -31,76 +34,82 @@ read_formula <- function(formula, data, extras, na_action, coding, outcome,
   })
 }
 
-formula_source <- function(data, env) {
-  if (is.environment(data)) {
-    env <- data
-    data <- NULL
+formula_source <- function(formula, data) {
+  env <- if (is.environment(data)) data else environment(formula) %||% globalenv()
+  table <- if (!is.null(data) && !is.environment(data)) as_table(data, "data")
+  if (!is.null(table$n)) check_row_count(table$n, "data")
+  names <- names(table$columns)
+  if (any(grepl("[^\001-\177]", names, perl = TRUE, useBytes = TRUE))) {
+    # R finds a column only if it is spelt as in the formula.
+    written <- all.vars(formula, unique = FALSE)
+    at <- match_text(names, written)
+    names(table$columns)[!is.na(at)] <- written[at[!is.na(at)]]
   }
-  table <- if (!is.null(data)) as_table(data, "data")
-  if (identical(table$n, 0L)) abort("{.arg data} has no rows.")
   c(table, list(env = env, scope = formula_scope(env)))
 }
 
-formula_terms <- function(formula, source, extras, y) {
+formula_terms <- function(formula, source, extras, response) {
   columns <- names(source$columns)
   dot <- if (!is.null(source$columns)) {
-    setdiff(columns, c(all.vars(formula[[2]]), extra_columns(extras, c("weights", "id"))))
+    taken <- extra_columns(extras, c("weights", "id", "istate"))
+    setdiff(columns, c(all.vars(formula[[2]]), taken))
   }
   model <- parse_terms(formula[[3]], columns, dot)
-  used <- unique(unlist(model$terms))
   # A misspelt `- x` would leave x in the model.
-  find_variables(setdiff(model$keys, c(used, columns, names(model$calls))), source)
-  outcomes <- as.character(Filter(is.name, split_sum(formula[[2]])$parts))
-  if (any(outcomes %in% used)) {
-    abort("The outcome {.var {intersect(outcomes, used)}} cannot be a predictor too.", "formula")
+  find_variables(setdiff(model$named, c(model$keys, columns)), source)
+  outcomes <- intersect(as.character(Filter(is.name, response$blueprint$parts)), model$keys)
+  if (length(outcomes) > 0) {
+    abort("The outcome {.var {outcomes}} cannot be a predictor too.", "formula")
   }
-  swept <- setdiff(intersect(used, dot), model$named)
-  useless <- screen_swept(source$columns[swept], y)
-  if (length(useless) > 0) model$terms <- Filter(function(t) !any(t %in% useless), model$terms)
-  model$keys <- intersect(model$keys, unlist(model$terms))
-  model$calls <- model$calls[intersect(model$keys, names(model$calls))]
-  model
+  swept <- setdiff(intersect(model$keys, dot), model$named)
+  useless <- screen_swept(source$columns[swept], response$value)
+  if (length(useless) > 0) parse_terms(formula[[3]], columns, setdiff(dot, useless)) else model
 }
 
 # Which input plays which part, by position among the model's keys.
 lay_out <- function(model, always_intercept) {
-  labels <- readable(model$keys)
-  plain <- !model$keys %in% names(model$calls)
-  quoted <- plain & make.names(labels) != labels
-  labels[quoted] <- encodeString(labels[quoted], quote = "`")
-  labels[!plain] <- trimws(labels[!plain])
-
-  terms <- sort_within(match(unlist(model$terms), model$keys), lengths(model$terms))
   called <- vapply(model$calls, function_name, "")
   position <- function(name) match(names(called)[called == name], model$keys)
-  if (any(position("offset") %in% unlist(terms[lengths(terms) > 1]))) {
+  layout <- c(model[c("mains", "crosses", "linear")], list(
+    labels = input_labels(model$keys, model$calls), plain = !model$keys %in% names(called),
+    strata = position("strata"), offsets = position("offset"),
+    intercept = model$intercept || always_intercept
+  ))
+  if (any(layout$offsets %in% unlist(lapply(model$crosses, `[[`, "inputs")))) {
     abort("{.fn offset} cannot be part of an interaction.", "formula")
   }
-  list(
-    labels = labels, plain = plain, terms = terms, strata = position("strata"),
-    offsets = position("offset"), intercept = model$intercept || always_intercept
-  )
+  check_linear_terms(layout)
+  layout
+}
+
+input_labels <- function(keys, calls) {
+  labels <- readable(keys)
+  plain <- !keys %in% names(calls)
+  quoted <- plain & make.names(labels) != labels
+  labels[quoted] <- encodeString(labels[quoted], quote = "`")
+  if (!all(plain)) labels[!plain] <- trimws(labels[!plain])
+  labels
 }
 
 learn_inputs <- function(model, source) {
-  plain <- setdiff(model$keys, names(model$calls))
-  columns <- find_variables(plain, source)
+  columns <- find_variables(setdiff(model$keys, names(model$calls)), source)
   values <- model_columns(columns, source$n)
   calls <- model$calls
-  uses <- needed <- list()
+  in_calls <- needed <- NULL
   for (key in names(calls)) {
     found <- call_variables(calls[[key]], source)
-    learnt <- learn_call(calls[[key]], found$columns, source$scope, source$n, key)
+    learnt <- learn_call(found$call, found$columns, source$scope, source$n, key)
     values[[key]] <- learnt$value
     calls[[key]] <- learnt$call
     # A variable that only fed a frozen summary is not needed again.
-    uses[[key]] <- intersect(names(found$columns), free_names(learnt$call)$values)
-    columns[uses[[key]]] <- found$columns[uses[[key]]]
-    needed[[key]] <- found$needed
+    used <- intersect(names(found$columns), all.vars(learnt$call))
+    columns[used] <- found$columns[used]
+    in_calls <- c(in_calls, used)
+    needed <- c(needed, list(found$needed))
   }
   list(
-    values = values[model$keys], columns = columns, calls = calls, uses = uses,
-    needed = merge_names(needed)
+    values = values[model$keys], columns = columns, calls = calls, in_calls = in_calls,
+    needed = needed
   )
 }
 
@@ -131,7 +140,7 @@ call_variables <- function(expr, source) {
   columns <- c(find_variables(inside, source), values[per_row])
   if (length(columns) == 0 && length(outside) > 0) find_variables(outside, source)
   names$values <- setdiff(names$values, names(columns))
-  list(columns = columns, needed = names)
+  list(call = readable_code(expr, values[!per_row]), columns = columns, needed = names)
 }
 
 holds_rows <- function(value, n) {

@@ -2,27 +2,39 @@
 # `strata` and `offset` are for fits to x and y, whose new rows may be a bare matrix.
 
 read_newdata <- function(blueprint, newdata, strata = NULL, offset = NULL) {
-  check_blueprint(blueprint)
+  blueprint <- check_blueprint(blueprint)
   within_memory(what = "the new data", {
     if (is.null(blueprint$formula)) newdata <- name_predictors(blueprint, newdata)
-    if (is.matrix(newdata) && is.numeric(newdata) && takes_matrix(blueprint)) {
-      read_new_matrix(blueprint, newdata)
+    whole <- if (is_number_matrix(newdata)) plain_predictors(blueprint)
+    variables <- blueprint$variables[!blueprint$variables %in% whole]
+    table <- as_table(newdata, "newdata", variables)
+    n <- table$n %||% NROW(c(table$columns[names(table$columns) %in% variables], list(NULL))[[1]])
+    if (!is.null(strata)) table <- add_column(table, blueprint, "strata", strata)
+    if (!is.null(offset)) table <- add_column(table, blueprint, "offsets", offset)
+    columns <- conform_columns(blueprint, table, variables)
+    values <- new_inputs(blueprint, columns, n, !blueprint$inputs %in% whole)
+    x <- if (!is.null(whole)) {
+      block <- stats::setNames(list(dense_block(pick_columns(newdata, whole, "newdata"))), "")
+      unname(finite_numbers(block))
+    } else if (n == 0) {
+      list(matrix(0, 0, length(blueprint$columns)))
     } else {
-      table <- as_table(newdata, "newdata")
-      table$n <- table$n %||% listed_rows(table$columns, blueprint$variables)
-      if (!is.null(strata)) table <- add_column(table, blueprint, "strata", strata)
-      if (!is.null(offset)) table <- add_column(table, blueprint, "offsets", offset)
-      read_new_table(blueprint, table)
+      build_design(blueprint, values, n)
     }
+    list(
+      x = x, n = n, offset = sum_offsets(values[blueprint$offsets]),
+      strata = new_strata(values[blueprint$strata], blueprint$strata_levels)
+    )
   })
 }
 
 # A blueprint comes back from a file, and one with a part missing could misplace columns.
 check_blueprint <- function(blueprint) {
+  if (!is.null(blueprint$built_width)) blueprint <- migrate_blueprint_1(blueprint)
   kinds <- c(
     columns = "character", inputs = "character", variables = "character", types = "character",
     first = "integer", strata = "integer", offsets = "integer", encoders = "list", coded = "list",
-    templates = "list", built_width = "double"
+    templates = "list", assign = "integer"
   )
   sound <- identical(vapply(blueprint[names(kinds)], typeof, ""), kinds) && all(
     length(blueprint$encoders) == length(blueprint$inputs),
@@ -32,174 +44,46 @@ check_blueprint <- function(blueprint) {
     inherits(blueprint$formula, "formula") || is.character(blueprint$x_columns)
   )
   if (!sound) abort("The fit is damaged: check its {.code blueprint}.", "damaged")
+  blueprint
 }
 
-# A plain list has no number of rows of its own.
-listed_rows <- function(columns, variables) {
-  counted <- c(intersect(variables, names(columns)), names(columns))
-  if (length(counted) == 0) 0L else NROW(columns[[counted[1]]])
-}
-
-add_column <- function(table, blueprint, role, value) {
-  if (!is.null(blueprint$formula) || length(blueprint[[role]]) == 0) {
-    abort("{.arg {sub('offsets', 'offset', role)}} is only for models that were fitted to
-            {.arg x} and {.arg y} with it.")
-  }
-  table$columns[[blueprint$inputs[blueprint[[role]]]]] <- value
-  table
-}
-
-# Columns are matched by position only when one side has no names.
-name_predictors <- function(blueprint, newdata) {
-  expected <- blueprint$x_columns
-  if (rlang::is_bare_list(newdata)) {
-    return(newdata)
-  }
-  if (is.vector(newdata, "numeric") && length(expected) > 1) newdata <- t(newdata)
-  unnamed <- !is.data.frame(newdata) && is.null(colnames(newdata))
-  newdata <- as_predictors(newdata, "newdata")
-  if (!unnamed && !by_position(blueprint, colnames(newdata))) {
-    return(newdata)
-  }
-  check_positions(blueprint, ncol(newdata), unnamed)
-  # Naming a matrix copies it, and one without names is already read as V1, V2, ...
-  already_named <- all(is.numeric(newdata), unnamed, blueprint$positional, takes_matrix(blueprint))
-  if (!already_named) colnames(newdata) <- expected
-  newdata
-}
-
-by_position <- function(blueprint, names) {
-  if (is.null(blueprint$repeated_names) || !anyDuplicated(names)) {
-    return(blueprint$positional && !all(blueprint$x_columns %in% names))
-  }
-  if (!identical(names, blueprint$repeated_names)) {
-    abort("Column names repeat, so {.arg newdata} must have the columns of {.arg x} in order.")
-  }
-  TRUE
-}
-
-check_positions <- function(blueprint, width, unnamed) {
-  expected <- length(blueprint$x_columns)
-  if (width != expected) {
-    abort("{.arg newdata} has {width} column{?s}, but the model has {expected}.", "column")
-  }
-  if (unnamed && !blueprint$positional && width > 1) {
-    warn("{.arg newdata} has no column names, so they are taken to be those of {.arg x}.")
-  }
-}
-
-# Whether the design is just the variables side by side.
-takes_matrix <- function(blueprint) {
-  all(
-    length(blueprint$first) > 0, length(blueprint$first) == length(blueprint$inputs),
-    length(blueprint$calls) == 0, length(blueprint$coded) == 0,
-    lengths(blueprint$encoders) == 0, blueprint$types == "numeric"
+# The predictors' names if the design is just those side by side, so that a matrix can stay whole.
+plain_predictors <- function(blueprint) {
+  names <- blueprint$inputs[blueprint$first]
+  plain <- all(
+    length(names) > 0, length(blueprint$calls) == 0, length(blueprint$coded) == 0,
+    lengths(blueprint$encoders[blueprint$first]) == 0,
+    blueprint$types[match(names, blueprint$variables)] == "numeric"
   )
+  if (plain) names
 }
 
-read_new_matrix <- function(blueprint, newdata) {
-  expected <- blueprint$inputs[blueprint$first]
-  if (!identical(colnames(newdata), expected)) {
-    names <- matrix_names(newdata)
-    at <- match(expected, names)
-    if (anyNA(at)) abort_absent(expected[is.na(at)], stats::setNames(nm = names), "newdata")
-    if (anyDuplicated(colnames(newdata))) {
-      table <- as_table(as.data.frame(newdata), "newdata")
-      check_unambiguous(table, expected)
-    }
-    if (!identical(at, seq_along(names))) newdata <- newdata[, at, drop = FALSE]
-  }
-  x <- finite_numbers(stats::setNames(list(newdata), ""))
-  list(x = unname(x), n = nrow(newdata), offset = NULL, strata = NULL)
-}
-
-read_new_table <- function(blueprint, table) {
-  n <- table$n
-  columns <- conform_columns(blueprint, table)
+# The value of each input that is `wanted`, in the form that its encoder takes.
+new_inputs <- function(blueprint, columns, n, wanted = TRUE) {
+  keys <- blueprint$inputs
   if (n == 0) {
-    return(list(
-      x = list(matrix(0, 0, length(blueprint$columns))), n = 0L,
-      offset = if (length(blueprint$offsets) > 0) numeric(),
-      strata = if (length(blueprint$strata) > 0) integer()
-    ))
+    return(rep(list(numeric()), length(keys)))
   }
-  values <- columns[match(blueprint$inputs, blueprint$variables)]
-  names(values) <- blueprint$inputs
-  plain <- !blueprint$inputs %in% names(blueprint$calls)
-  values[plain] <- model_columns(values[plain], n)
-  if (!all(plain)) {
-    scope <- formula_scope(environment(blueprint$formula))
-    for (key in names(blueprint$calls)) {
-      used <- columns[blueprint$uses[[key]]]
-      values[[key]] <- apply_call(blueprint$calls[[key]], used, scope, n, key)
-    }
+  values <- stats::setNames(columns[match(keys, names(columns))], keys)
+  called <- keys %in% names(blueprint$calls)
+  values[wanted & !called] <- model_columns(values[wanted & !called], n)
+  scope <- if (any(called)) formula_scope(environment(blueprint$formula))
+  for (key in keys[called]) {
+    expr <- blueprint$calls[[key]]
+    values[[key]] <- apply_call(expr, columns[names(columns) %in% all.vars(expr)], scope, n, key)
   }
-  for (j in which(lengths(blueprint$encoders) > 0 | !plain)) {
-    values[[j]] <- match_encoder(values[[j]], blueprint$encoders[[j]], blueprint$inputs[j], n)
+  for (j in which(lengths(blueprint$encoders) > 0 | called)) {
+    values[[j]] <- match_encoder(values[[j]], blueprint$encoders[[j]], keys[j], n)
   }
-  strata <- if (length(blueprint$strata) > 0) {
-    as.integer(match_levels(cross_factors(values[blueprint$strata]), blueprint$strata_levels,
-                            paste(blueprint$inputs[blueprint$strata], collapse = " + ")))
-  }
-  c(build_design(blueprint, values, n), list(strata = strata))
+  values
 }
 
 apply_call <- function(expr, columns, scope, n, label) {
   if (n == 1 && length(columns) > 1) {
     # poly(a, b) takes a single b for the degree.
-    return(take_rows(apply_call(expr, lapply(columns, take_rows, c(1, 1)), scope, 2, label), 1))
+    return(take_rows(apply_call(expr, block_rows(columns, c(1, 1)), scope, 2, label), 1))
   }
   fill_rows(evaluate_rows(expr, columns, scope, label), n, label)
-}
-
-# The columns that `described` (from describe_columns()) asks for, checked against it.
-conform_columns <- function(described, table, check_types = TRUE) {
-  at <- match(described$variables, names(table$columns))
-  if (anyNA(at)) abort_absent(described$variables[is.na(at)], table$columns, "newdata")
-  check_unambiguous(table, described$variables)
-  columns <- table$columns[at]
-  for (j in which(described$types != "numeric" | !are_numbers(columns))) {
-    name <- described$variables[j]
-    type <- column_type(columns[[j]])
-    if (type == described$types[j]) {
-      columns[[j]] <- follow_template(columns[[j]], described$templates[[name]], name)
-    } else if (check_types && !described$types[j] %in% c("empty", "any")) {
-      check_all_missing(columns[[j]], name, described$types[j], type)
-      columns[[j]] <- missing_column(described$types[j], NROW(columns[[j]]))
-    }
-  }
-  columns
-}
-
-# A column with no values has whatever type its reader guessed.
-check_all_missing <- function(value, name, expected, type) {
-  if (is.atomic(value) && all(is.na(value))) {
-    return(invisible())
-  }
-  seen <- if (expected == "numeric" && is_text(value)) readable(levels(as_categories(value)))
-  stray <- seen[is.na(suppressWarnings(as.numeric(seen)))]
-  abort(c(
-    "{.var {readable(name)}} was {expected} in the fit, but is {type} in {.arg newdata}.",
-    i = if (length(stray) > 0) "It holds {quoted(stray)}."
-  ), "column")
-}
-
-missing_column <- function(type, n) rep(if (type == "text or a factor") NA_character_ else NA, n)
-
-follow_template <- function(value, template, name) {
-  if (is.factor(template)) {
-    value <- match_levels(blank_as_missing(bare_column(value)), levels(template), name)
-    class(value) <- class(template)
-  } else if (inherits(template, "difftime")) {
-    units(value) <- units(template)
-  } else if (is.matrix(template) && !is.null(colnames(value))) {
-    expected <- matrix_names(template)
-    names <- matrix_names(value)
-    at <- match(expected, names)
-    if (anyNA(at)) abort_absent(expected[is.na(at)], stats::setNames(nm = names), name)
-    if (is.unsorted(at)) value <- value[, at, drop = FALSE]
-  }
-  value
 }
 
 match_encoder <- function(value, encoder, name, n) {
@@ -217,18 +101,52 @@ match_encoder <- function(value, encoder, name, n) {
   value
 }
 
-match_levels <- function(value, levels, name) {
-  if (!is_text(value)) value <- as_categories(value)
-  codes <- if (is.factor(value)) match(levels(value), levels)[value] else match(value, levels)
-  if (anyNA(codes)) {
-    unseen <- unique(as.character(value[is.na(codes) & !is.na(value)]))
-    if (length(unseen) > 0) {
-      warn(c(
-        "{.var {readable(name)}} has {length(unseen)} level{?s} not seen in training, treated as
-         missing: {quoted(unseen)}.",
-        i = "The known levels are {quoted(levels)}."
-      ), "level")
+new_strata <- function(values, levels) {
+  if (length(values) > 0) {
+    as.integer(match_levels(cross_factors(values), levels, paste(names(values), collapse = " + ")))
+  }
+}
+
+# The `variables` of those in `described` (from describe_columns()), checked against it.
+conform_columns <- function(described, table, variables = described$variables, strict = TRUE) {
+  at <- match_text(variables, names(table$columns))
+  if (anyNA(at)) abort_absent(variables[is.na(at)], table$names %||% table$columns, "newdata")
+  check_unambiguous(table, variables)
+  columns <- stats::setNames(table$columns[at], variables)
+  types <- described$types[described$variables %in% variables]
+  for (j in which(types != "numeric" | !are_numbers(columns))) {
+    name <- variables[j]
+    type <- column_type(columns[[j]])
+    if (type == types[j]) {
+      columns[[j]] <- follow_template(columns[[j]], described$templates[[name]], name)
+    } else if (strict && !types[j] %in% c("empty", "any")) {
+      columns[[j]] <- missing_column(columns[[j]], name, types[j], type)
     }
   }
-  new_factor(codes, levels)
+  columns
+}
+
+# Only a column with no values may have another type: whichever its reader guessed.
+missing_column <- function(value, name, expected, type) {
+  if (is.atomic(value) && all(is.na(value))) {
+    return(rep(if (expected == "text or a factor") NA_character_ else NA, NROW(value)))
+  }
+  seen <- if (expected == "numeric" && is_text(value)) readable(levels(as_categories(value)))
+  stray <- seen[is.na(suppressWarnings(as.numeric(seen)))]
+  abort(c(
+    "{.var {readable(name)}} was {expected} in the fit, but is {type} in {.arg newdata}.",
+    i = if (length(stray) > 0) "It holds {quoted(stray)}."
+  ), "column")
+}
+
+follow_template <- function(value, template, name) {
+  if (is.factor(template)) {
+    match_levels(readable_column(bare_column(value)), levels(template), name, is.ordered(template))
+  } else if (inherits(template, "difftime")) {
+    `units<-`(value, units(template))
+  } else if (is.matrix(template) && !is.null(colnames(value))) {
+    pick_columns(bare_column(value), matrix_names(template), name)
+  } else {
+    value
+  }
 }

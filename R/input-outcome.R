@@ -26,7 +26,7 @@ survival_outcome <- function(y, name) {
   check_times(outcome$upper[is.finite(outcome$upper)], name)
   causes <- attr(y, "states")
   if (!is.null(causes)) check_censoring_level(y, causes, name)
-  c(outcome, list(causes = if (length(causes) > 1) causes))
+  c(outcome, list(causes = if (length(causes) > 1) readable(causes)))
 }
 
 # Surv() codes 0 for right censored, 1 for exact, 2 for left censored and 3 for an interval.

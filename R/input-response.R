@@ -2,9 +2,9 @@
 
 learn_response <- function(lhs, source) {
   label <- brief(lhs)
-  sum <- split_sum(lhs)
-  parts <- if (all(sum$added)) sum$parts else list(lhs)
-  found <- call_variables(as.call(c(quote(list), parts)), source)
+  found <- call_variables(lhs, source)
+  lhs <- found$call
+  parts <- outcome_parts(lhs, found$columns, source$scope)
   for (part in Filter(is.name, parts)) find_variables(as.character(part), source)
   value <- evaluate_response(parts, found$columns, source$scope, label, source$n)
 
@@ -13,9 +13,11 @@ learn_response <- function(lhs, source) {
   has_causes <- !is.null(codes) && !is.null(attr(value, "states"))
   if (has_causes) {
     parts[[1]] <- freeze_causes(lhs, status, codes)
-  } else if (all(length(parts) == 1, is.call(lhs), !inherits(value, "Surv"))) {
-    parts[[1]] <- freeze_call(lhs, try_call(lhs, found$columns, source$scope), found$columns,
-                              source$scope)
+  } else if (!inherits(value, "Surv")) {
+    for (i in which(vapply(parts, is.call, NA))) {
+      part <- try_call(parts[[i]], found$columns, source$scope)
+      parts[[i]] <- freeze_call(parts[[i]], part, found$columns, source$scope)
+    }
   }
   in_calls <- if (is.call(lhs)) names(found$columns)
   list(
@@ -27,14 +29,22 @@ learn_response <- function(lhs, source) {
   )
 }
 
+# `y1 + y2` is two outcomes, but `y + 1` and `y1 - y2` are arithmetic.
+outcome_parts <- function(lhs, columns, scope) {
+  sum <- split_sum(lhs)
+  constant <- function(part) length(try_call(part, columns, scope)) == 1
+  several <- length(sum$parts) > 1 && all(sum$added) && !any(vapply(sum$parts, constant, NA))
+  if (several) sum$parts else list(lhs)
+}
+
 read_response <- function(blueprint, newdata) {
   response <- blueprint$response
   if (is.null(response)) {
     abort("This model was fitted to {.arg x} and {.arg y}, so {.arg newdata} has no outcome.")
   }
-  table <- as_table(newdata, "newdata")
+  table <- as_table(newdata, "newdata", response$variables)
   # Only a call depends on its columns' types: a class may come as a number, a factor or text.
-  columns <- conform_columns(response, table, check_types = FALSE)
+  columns <- conform_columns(response, table, strict = FALSE)
   scope <- formula_scope(environment(blueprint$formula))
   value <- evaluate_response(response$parts, columns, scope, response$label, table$n)
   if (!is.null(response$status_one_two)) {
@@ -102,7 +112,7 @@ response_column <- function(value, label, n) {
     return(if (length(columns) == 1) columns[[1]] else bind_responses(columns))
   }
   if (!inherits(value, "Surv")) {
-    return(model_column(value, label, n))
+    return(dense_block(model_column(value, label, n)))
   }
   check_length(value, label, n)
   value

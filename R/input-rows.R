@@ -49,7 +49,7 @@ read_weights <- function(weights, n) {
   if (!is.numeric(weights) && !is.logical(weights) || is.matrix(weights)) {
     abort("{.arg weights} must be a numeric vector, not {column_type(weights)}.")
   }
-  as_numbers(weights)
+  unname(as_numbers(weights))
 }
 
 check_weights <- function(weights) {
@@ -75,7 +75,8 @@ missing_policy <- function(na_action, coding) {
 
 # `required` is a named list of the columns in which a row may not be missing. Returns the rows
 # to keep (NULL for all), the counts of the others, and an "na.action" as model.frame() makes.
-usable_rows <- function(required, weights, policy, row_names) {
+# That is named by the numbers in `rows`, since the data's row names may identify patients.
+usable_rows <- function(required, weights, policy, rows) {
   incomplete <- required[have_missing(required)]
   if (length(incomplete) > 0 && policy == "fail") {
     abort("{.var {readable(names(incomplete)[1])}} has missing values, which
@@ -95,11 +96,7 @@ usable_rows <- function(required, weights, policy, row_names) {
     keep = which(!left_out, useNames = FALSE),
     dropped = c("missing values" = sum(missing), "zero weight" = sum(weightless)),
     na.action = if (length(omitted) > 0) {
-      structure(
-        omitted,
-        names = row_names[omitted] %||% omitted,
-        class = if (policy == "exclude") "exclude" else "omit"
-      )
+      structure(omitted, names = rows[omitted], class = sub("pass|fail", "omit", policy))
     }
   )
 }

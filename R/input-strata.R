@@ -1,9 +1,10 @@
 # strata() in a formula. The labels of survival::strata() are padded to the widest one present,
 # so those of new data need not match those of the fit; these always do.
 
-strata_term <- function(..., na.group = FALSE, shortlabel = NULL, sep = ", ") { # nolint
+strata_term <- function(..., na.group = FALSE, shortlabel = NULL, sep = ", ", # nolint
+                        .written = as.list(substitute(list(...)))[-1]) {
   values <- list(...)
-  names <- vapply(as.list(substitute(list(...)))[-1], brief, "")
+  names <- vapply(.written, brief, "")
   named <- nzchar(rlang::names2(values))
   names[named] <- names(values)[named]
   if (length(values) == 1 && is.data.frame(values[[1]])) {
@@ -18,6 +19,14 @@ strata_term <- function(..., na.group = FALSE, shortlabel = NULL, sep = ", ") { 
     new_factor(as.integer(value), labels)
   }, values, names)
   cross_factors(factors, sep)
+}
+
+# The labels show the arguments as they were written, whatever has been frozen in them since.
+freeze_strata <- function(frozen, written) {
+  if (!identical(frozen, written)) {
+    frozen$.written <- as.expression(as.list(match.call(strata_term, written, FALSE)$...))
+  }
+  frozen
 }
 
 # One level for each combination that occurs, the first factor varying slowest.

@@ -1,12 +1,19 @@
 # Containers of columns: data frames of any kind, lists, and dense or sparse matrices.
 
-# Returns the columns as a plain named list, without copying those of a data frame.
-as_table <- function(data, arg) {
+# Returns the columns as a plain named list, without copying those of a data frame. Of a matrix,
+# it copies `only` the columns with these names, if any are given.
+as_table <- function(data, arg, only = NULL) {
   if (is_matrix(data)) {
-    data <- dense_matrix(data, arg)
-    columns <- lapply(seq_len(ncol(data)), function(j) unname(data[, j]))
-    names(columns) <- matrix_names(data)
-    return(list(columns = columns, n = nrow(data), row_names = rownames(data)))
+    table <- list(n = nrow(data), row_names = rownames(data))
+    if (identical(only, character())) {
+      return(c(table, list(columns = list())))
+    }
+    names <- matrix_names(data)
+    at <- if (is.null(only)) seq_along(names) else which(readable(names) %in% readable(only))
+    check_memory(8 * nrow(data) * length(at), paste0("a dense copy of `", arg, "`"))
+    data <- dense_matrix(if (length(at) < ncol(data)) data[, at, drop = FALSE] else data, arg)
+    columns <- stats::setNames(lapply(seq_along(at), function(j) unname(data[, j])), names[at])
+    return(c(table, list(columns = columns, names = stats::setNames(nm = names))))
   }
   if (!is.list(data) || is.object(data) && !is.data.frame(data)) {
     abort("{.arg {arg}} must be a data frame or a matrix, not {.cls {class(data)}}.")
@@ -24,6 +31,18 @@ as_table <- function(data, arg) {
 }
 
 is_matrix <- function(data) is.matrix(data) || isS4(data) && inherits(data, "Matrix")
+
+is_number_matrix <- function(data) is.matrix(data) && is.numeric(data) || is_sparse(data)
+
+# A base matrix or a dgCMatrix.
+bare_matrix <- function(data, arg) if (is_sparse(data)) as_sparse(data) else dense_matrix(data, arg)
+
+as_sparse <- function(data) {
+  if (identical(class(data)[1], "dgCMatrix")) {
+    return(data)
+  }
+  Reduce(methods::as, c("CsparseMatrix", "generalMatrix", "dMatrix"), data)
+}
 
 dense_matrix <- function(data, arg) {
   if (!isS4(data)) {
@@ -48,12 +67,29 @@ repair_names <- function(names, count, prefix = "V") {
 # Repeated names are usual in a matrix, as with several probes of one gene.
 matrix_names <- function(data) make.unique(repair_names(colnames(data), ncol(data)))
 
+# The columns of a matrix that are `wanted`, in order. It is copied only if they are not already.
+pick_columns <- function(data, wanted, arg) {
+  data <- bare_matrix(data, arg)
+  if (identical(colnames(data), wanted)) {
+    return(data)
+  }
+  names <- matrix_names(data)
+  at <- match_text(wanted, names)
+  if (anyNA(at)) abort_absent(wanted[is.na(at)], stats::setNames(nm = names), arg)
+  repeated <- which(colnames(data) %in% colnames(data)[at] & !seq_along(names) %in% at)
+  for (name in unique(colnames(data)[repeated])) {
+    same <- lapply(which(colnames(data) == name), function(j) data[, j])
+    check_unambiguous(list(columns = stats::setNames(same, rep(name, length(same)))), name)
+  }
+  if (identical(at, seq_along(names))) data else data[, at, drop = FALSE]
+}
+
 check_unambiguous <- function(table, used) {
-  names <- names(table$columns)
+  names <- readable(names(table$columns))
   if (!anyDuplicated(names)) {
     return(invisible())
   }
-  for (name in intersect(names[duplicated(names)], used)) {
+  for (name in intersect(names[duplicated(names)], readable(used))) {
     if (length(unique(table$columns[names == name])) > 1) {
       abort(c(
         "Several different columns are named {.var {readable(name)}}.",
@@ -78,6 +114,3 @@ abort_absent <- function(absent, columns, arg) {
     }
   ), "column")
 }
-
-# Text that is safe to match and print, even if a file was read in the wrong encoding.
-readable <- function(text) iconv(enc2utf8(as.character(text)), "UTF-8", "UTF-8", sub = "byte")

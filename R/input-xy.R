@@ -1,56 +1,75 @@
-# Reads predictors and an outcome given apart. Every column of `x` is a term.
+# Predictors and an outcome given apart. Every column of `x` is a term.
 
 read_xy <- function(x, y, extras, na_action, coding, outcome) {
   within_memory(what = "the data", {
     x <- as_predictors(x, "x")
-    if (nrow(x) == 0) abort("{.arg x} has no rows.")
+    check_row_count(nrow(x), "x")
     y <- response_column(y, "y", nrow(x))
-    source <- predictor_source(x, y, extras)
-    given <- evaluate_extras(extras, source$columns)
-    special <- special_columns(given, source$taken, source$names, source$n)
+    # A numeric matrix stays whole, as one nameless input, so that it is not copied.
+    whole <- is_number_matrix(x) && ncol(x) > 0
+    table <- as_table(x, "x", if (whole) character())
+    # A column that is named as the weights, id, strata or offset is no predictor.
+    taken <- extra_columns(extras, c("weights", "id", "istate", "strata", "offset"))
+    taken <- taken[taken %in% names(table$columns)]
+    names <- if (whole) matrix_names(x) else setdiff(as.character(names(table$columns)), taken)
+    check_unambiguous(table, names)
+    if (!whole) names <- setdiff(names, screen_swept(table$columns[names], y))
+    given <- evaluate_extras(extras, table$columns)
 
-    values <- c(source$values, special$values)
-    layout <- c(special_positions(special$roles, length(source$values)), list(
-      labels = readable(names(values)), plain = rep(TRUE, length(values)),
-      terms = as.list(seq_along(source$values)), intercept = TRUE
-    ))
-    result <- assemble(values, layout, y, "y", given, source, na_action, coding, outcome)
-
-    described <- describe_columns(c(source$columns[source$names], special$columns))
-    described$types[described$variables %in% names(values)[layout$strata]] <- "any"
-    result$blueprint <- c(result$blueprint, described, list(
-      positional = is.null(colnames(x)), x_columns = source$names, formula = NULL,
-      repeated_names = if (is.matrix(x) && anyDuplicated(colnames(x))) colnames(x)
-    ))
-    if (is.null(source$columns)) {
-      result$blueprint <- spread_matrix(result$blueprint, source$names, special$roles)
+    # New data holds strata and offsets under the name of their column of `x`, or else their own.
+    roles <- intersect(c("strata", "offset"), names(given))
+    special <- stats::setNames(given[roles], ifelse(roles %in% names(taken), taken[roles], roles))
+    if (length(roles) > 0) {
+      names(special) <- utils::tail(make.unique(c(names, names(special))), length(roles))
     }
+    columns <- c(if (whole) stats::setNames(list(x), "") else table$columns[names], special)
+    count <- length(columns) - length(roles)
+    layout <- c(special_positions(roles, count), list(
+      labels = readable(names(columns)), plain = rep(TRUE, length(columns)), mains = seq_len(count),
+      intercept = TRUE
+    ))
+    values <- xy_inputs(columns, layout, whole, table$n)
+    result <- assemble(values, layout, y, "y", given, table, na_action, coding, outcome)
+
+    described <- describe_columns(if (whole) special else columns)
+    described$types[described$variables %in% names(special)[roles == "strata"]] <- "any"
+    result$blueprint <- c(result$blueprint, described, list(
+      positional = is.null(colnames(x)), x_columns = names, formula = NULL,
+      repeated_names = if (is_matrix(x) && anyDuplicated(colnames(x))) colnames(x)
+    ))
+    if (whole) result$blueprint <- spread_matrix(result$blueprint, names, roles)
     result
   })
 }
 
-# A table with the predictors' `names` and `values`. A numeric matrix stays whole, as one nameless
-# input, so that it is not copied.
-predictor_source <- function(x, y, extras) {
-  if (is.numeric(x) && ncol(x) > 0) {
-    return(list(
-      n = nrow(x), row_names = rownames(x), names = matrix_names(x),
-      values = stats::setNames(list(x), "")
-    ))
-  }
-  table <- as_table(x, "x")
-  # A column that is named as the weights, id, strata or offset is no predictor.
-  taken <- extra_columns(extras, c("weights", "id", "strata", "offset"))
-  taken <- taken[taken %in% names(table$columns)]
-  names <- setdiff(as.character(names(table$columns)), taken)
-  check_unambiguous(table, names)
-  names <- setdiff(names, screen_swept(table$columns[names], y))
-  c(table, list(
-    taken = taken, names = names, values = model_columns(table$columns[names], table$n)
-  ))
+xy_inputs <- function(columns, layout, whole, n) {
+  checked <- seq_along(columns) > whole
+  columns[checked] <- model_columns(columns[checked], n)
+  for (j in layout$strata) columns[[j]] <- as_categories(read_labels(columns[[j]], "strata", n))
+  columns
 }
 
-# A data frame or a dense matrix. A vector is one column.
+special_positions <- function(roles, after) {
+  list(strata = after + which(roles == "strata"), offsets = after + which(roles == "offset"))
+}
+
+# New data may hold the columns of a whole matrix in any order or container, so the blueprint
+# describes them one by one.
+spread_matrix <- function(blueprint, names, roles) {
+  p <- length(names)
+  encoders <- vector("list", p)
+  encoders[blueprint$encoders[[1]]$empty] <- list(list(suffixes = "", empty = 1L))
+  labels <- readable(names)
+  spread <- c(special_positions(roles, p), list(
+    columns = labels, term_labels = labels, assign = seq_len(p), first = seq_len(p),
+    inputs = c(names, blueprint$inputs[-1]), encoders = c(encoders, blueprint$encoders[-1]),
+    variables = c(names, blueprint$variables), types = c(rep("numeric", p), blueprint$types)
+  ))
+  blueprint[names(spread)] <- spread
+  blueprint
+}
+
+# A data frame, or a dense or sparse matrix. A vector is one column.
 as_predictors <- function(x, arg) {
   if (is_matrix(x)) {
     return(dense_matrix(x, arg))
@@ -64,38 +83,49 @@ as_predictors <- function(x, arg) {
   if (is.numeric(x) && !is.object(x)) matrix(x) else list2DF(list(V1 = x))
 }
 
-# Strata and offsets are variables too: new data holds them under the name of their column of
-# `x`, or else as "strata" and "offset".
-special_columns <- function(given, taken, predictors, n) {
-  roles <- intersect(c("strata", "offset"), names(given))
-  if (length(roles) == 0) {
-    return(list())
+# The columns of new data are matched by position only when one side has no names.
+name_predictors <- function(blueprint, newdata) {
+  expected <- blueprint$x_columns
+  if (rlang::is_bare_list(newdata)) {
+    return(newdata)
   }
-  names <- ifelse(roles %in% names(taken), taken[roles], roles)
-  names <- utils::tail(make.unique(c(predictors, names)), length(roles))
-  columns <- stats::setNames(given[roles], names)
-  values <- model_columns(columns, n)
-  if (is.matrix(values[[1]])) abort("{.arg {roles[1]}} must be a vector, not a matrix.")
-  if (roles[1] == "strata") values[[1]] <- as_categories(values[[1]])
-  list(roles = roles, columns = columns, values = values)
+  if (is.vector(newdata, "numeric") && length(expected) > 1) newdata <- t(newdata)
+  unnamed <- !is.data.frame(newdata) && is.null(colnames(newdata))
+  newdata <- as_predictors(newdata, "newdata")
+  if (!unnamed && !by_position(blueprint, colnames(newdata))) {
+    return(newdata)
+  }
+  check_positions(blueprint, ncol(newdata), unnamed)
+  # Naming a matrix copies it, and one without names is already read as V1, V2, ...
+  if (!all(unnamed, blueprint$positional)) colnames(newdata) <- expected
+  newdata
 }
 
-special_positions <- function(roles, after) {
-  list(strata = after + which(roles == "strata"), offsets = after + which(roles == "offset"))
+by_position <- function(blueprint, names) {
+  if (is.null(blueprint$repeated_names) || !anyDuplicated(names)) {
+    return(blueprint$positional && !all(blueprint$x_columns %in% names))
+  }
+  if (!identical(readable(names), readable(blueprint$repeated_names))) {
+    abort("Column names repeat, so {.arg newdata} must have the columns of {.arg x} in order.")
+  }
+  TRUE
 }
 
-# New data may hold the columns of a whole matrix in any order or container, so the blueprint
-# describes them one by one.
-spread_matrix <- function(blueprint, names, roles) {
-  p <- length(names)
-  empty <- blueprint$encoders[[1]]$empty
-  encoders <- vector("list", p)
-  encoders[empty] <- list(list(suffixes = "", empty = 1L))
-  spread <- c(special_positions(roles, p), list(
-    columns = readable(names), first = seq_len(p), inputs = c(names, blueprint$inputs[-1]),
-    encoders = c(encoders, blueprint$encoders[-1]), variables = c(names, blueprint$variables),
-    types = c(rep("numeric", p), blueprint$types)
-  ))
-  blueprint[names(spread)] <- spread
-  blueprint
+check_positions <- function(blueprint, width, unnamed) {
+  expected <- length(blueprint$x_columns)
+  if (width != expected) {
+    abort("{.arg newdata} has {width} column{?s}, but the model has {expected}.", "column")
+  }
+  if (unnamed && !blueprint$positional && width > 1) {
+    warn("{.arg newdata} has no column names, so they are taken to be those of {.arg x}.")
+  }
+}
+
+add_column <- function(table, blueprint, role, value) {
+  if (!is.null(blueprint$formula) || length(blueprint[[role]]) == 0) {
+    abort("{.arg {sub('offsets', 'offset', role)}} is only for models that were fitted to
+            {.arg x} and {.arg y} with it.")
+  }
+  table$columns[[blueprint$inputs[blueprint[[role]]]]] <- value
+  table
 }

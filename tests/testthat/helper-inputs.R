@@ -15,9 +15,7 @@ read_design <- function(formula, data, ..., coding = "contrasts", na_action = NU
   read_formula(formula, data, rlang::enquos(...), na_action, coding, outcome)
 }
 
-design_matrix <- function(input) {
-  matrix(as.double(unlist(input$x)), input$n)
-}
+design_matrix <- function(input) dense_design(input$x, input$n)
 
 linear_cox <- function(data, formula = Surv(time, status) ~ .) {
   survnet(formula, data, hidden = 0, threads = 1)

@@ -129,7 +129,7 @@ test_that("a term that depends on the other rows draws a warning", {
 
 test_that("terms that would be misread are refused", {
   terms <- c(
-    "cluster(f)", "survival::cluster(f)", "tt(a)", "frailty(f)", "frailty.gamma(f)", "pspline(a)",
+    "log(linear(b))", "I(cluster(a))", "tt(a)", "frailty(f)", "frailty.gamma(f)", "pspline(a)",
     "ridge(a, b)", "(1 | f)", "a:cluster(f)", "log(tt(b))", "I(offset(a))"
   )
   for (term in terms) {
