@@ -1,54 +1,86 @@
 # The only calls into Rust. The engine returns its failures as values, which are raised here.
 
-engine_value <- function(result) {
-  if (!is.null(result$message)) abort("{result$message}", result$kind)
-  result$value
+engine_value <- function(result, watcher = NULL) {
+  if (is.null(result$message)) {
+    return(result$value)
+  }
+  stopped <- if (!is.null(watcher)) environment(watcher)$stopped
+  if (inherits(stopped, "error")) stop(stopped)
+  if (result$kind == "interrupt" || !is.null(stopped)) rlang::interrupt()
+  abort("{result$message}", result$kind)
 }
 
-# For each head, the words for what it can fit.
+# What the engine asks whether to go on: before it takes `bytes`, and every tenth of a second. A
+# condition must not pass through Rust's frames, so it is kept for engine_value().
+new_watcher <- function(show = NULL) {
+  force(show)
+  stopped <- NULL
+  keep <- function(condition) {
+    stopped <<- condition
+    FALSE
+  }
+  function(bytes = NULL, ...) {
+    tryCatch(interrupt = keep, error = keep, {
+      if (!is.null(bytes)) check_memory(bytes, "this `hidden` and `ensemble` on these rows")
+      if (is.null(bytes)) Sys.sleep(0)
+      if (is.null(bytes) && !is.null(show)) show(...)
+      TRUE
+    })
+  }
+}
+
+# For each head, its capabilities: see core/src/head/mod.rs.
 head_table <- function() {
-  remembered$heads <- remembered$heads %||% lapply(.Call(wrap__head_table), function(fits) {
-    strsplit(fits, " ", fixed = TRUE)[[1]]
-  })
+  remembered$heads <- remembered$heads %||% lapply(engine_value(.Call(wrap__head_table)), unlist)
   remembered$heads
 }
 
-head_fits <- function(head, what) what %in% head_table()[[head]]
+head_can <- function(head, what) head_table()[[head]][[what]]
 
-heads_that_fit <- function(what) names(Filter(function(fits) all(what %in% fits), head_table()))
+heads_that_can <- function(what) names(Filter(function(can) all(can[what]), head_table()))
 
-# Trains in short slices, between which R sees interrupts and draws the progress bar.
 # `data` holds the blocks `x` and their number of rows `n`.
-engine_train <- function(data, labels, spec) {
-  spec$memory <- memory_for(data, spec)
-  session <- engine_value(.Call(wrap__train_start, data, labels, spec))
-  on.exit(.Call(wrap__train_close, session))
+engine_train <- function(data, labels, control) {
+  frame <- environment()
   bar <- NULL
-  repeat {
-    progress <- engine_value(.Call(wrap__train_advance, session, data, 0.1))
-    if (progress$done) break
-    Sys.sleep(0)
-    if (spec$verbose) {
-      bar <- bar %||% cli::cli_progress_bar("Training", total = spec$epochs)
-      status <- sprintf("epoch %d, loss %.4g", as.integer(progress$epochs), progress$loss)
-      cli::cli_progress_update(set = progress$epochs, status = status, id = bar)
-    }
+  show <- function(epochs, loss) {
+    bar <<- bar %||% cli::cli_progress_bar("Training", total = control$epochs, .envir = frame)
+    status <- sprintf("epoch %d, loss %.4g", as.integer(epochs), loss)
+    cli::cli_progress_update(set = min(epochs, control$epochs - 1), status = status, id = bar)
   }
-  fitted <- engine_value(.Call(wrap__train_finish, session, data))
-  fitted$model <- c(spec[c("head", "activation", "precision")], fitted$model)
-  fitted
+  watcher <- new_watcher(if (control[["verbose"]] %||% (interactive() || isatty(stderr()))) show)
+  engine_value(.Call(wrap__train_model, data, labels, engine_spec(control), watcher), watcher)
 }
 
-# Asking the system takes longer than a small fit.
-memory_for <- function(data, spec) {
-  units <- sum(as.double(spec$hidden)) + spec$intervals + length(spec$cuts)
-  size <- (data$n + units) * (sum(as.double(lengths(data$x))) / data$n + units) * spec$ensemble
-  getOption("survnet.max_memory") %||% if (size > 2e7) available_memory() else Inf
+# The fit's `model` with its head fitted to these rows, and their `outputs`, `loss` and `slope`.
+# `what` is "nothing" (only Cox's baseline hazard), "baseline" or "slope".
+engine_recalibrate <- function(fit, data, labels, what) {
+  watcher <- new_watcher()
+  spec <- head_spec(fit$control)
+  engine_value(.Call(wrap__recalibrate, fit$model, data, labels, spec, what, watcher), watcher)
 }
 
-# The network's outputs, row by row.
+engine_units <- function(data, labels) engine_value(.Call(wrap__sampling_units, data, labels))
+
+# Each of `n` rows' fold. The rows of one of `labels$subjects` stay together, and outcomes are
+# spread evenly.
+engine_folds <- function(labels, n, folds) {
+  engine_value(.Call(wrap__draw_folds, labels, n, folds, draw_seeds(1))) + 1L
+}
+
+# The model's outputs, row by row.
 engine_outputs <- function(model, data, threads) {
-  engine_value(.Call(wrap__model_outputs, model, data, threads))
+  watcher <- new_watcher()
+  engine_value(.Call(wrap__model_outputs, model, data, threads, watcher), watcher)
+}
+
+# One network's weights as matrices: see core/src/model/layers.rs.
+engine_layers <- function(model, member) {
+  found <- engine_value(.Call(wrap__model_layers, model, member - 1))
+  as_matrix <- function(part) matrix(part$values, part$rows)
+  found$layers <- lapply(found$layers, as_matrix)
+  found$linear_path <- if (!is.null(found$linear_path)) as_matrix(found$linear_path)
+  found
 }
 
 # A matrix of `request$columns` columns, with a row for each subject. The engine also sets its
@@ -60,7 +92,8 @@ engine_predict <- function(model, request) {
   }
   check_memory(8 * subjects * request$columns, "these predictions")
   request$cause <- request$cause %||% 0
-  engine_value(.Call(wrap__head_predict, model, request))
+  watcher <- new_watcher()
+  engine_value(.Call(wrap__head_predict, model$head, request, watcher), watcher)
 }
 
 # The Cox log partial likelihood `value` and its `gradient`. `labels` holds time, status (0 or 1),

@@ -43,18 +43,17 @@ mlp_fit <- function(formula, data, weights, subset, na.action, ..., id, x, y, of
   target <- choose_loss(data$y, named, control$activation)
   control[c("head", "output")] <- target[c("head", "output")]
   check_perceptron(data, control)
-  outputs <- if (control$head == "softmax") length(data$y$levels) else ncol(target$values)
+  outputs <- if (head_can(control$head, "classes")) length(data$y$levels) else ncol(target$values)
   control <- with_start_weights(control, named, data, outputs)
 
-  labels <- list(targets = target$values, levels = length(data$y$levels))
-  train_fit("mlp_fit", data, labels, control, named)
+  train_fit("mlp_fit", data, engine_labels(data, target$values), control, named)
 }
 
 check_perceptron <- function(data, control) {
   if (!is.null(data$strata)) {
     abort("{.fn strata} is only for the Cox head of {.fn survnet}.", "formula")
   }
-  if (!is.null(data$offset) && !head_fits(control$head, "offset")) {
+  if (!is.null(data$offset) && !head_can(control$head, "offset")) {
     abort("An offset has no meaning for more than two classes.", "formula")
   }
   if (!is.null(control[["cuts"]])) {

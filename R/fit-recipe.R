@@ -1,4 +1,4 @@
-# Recipes: the defaults behind every option, and the engine's settings that follow.
+# Recipes: the defaults behind every option.
 
 choose_recipe <- function(options) {
   classical <- identical(options[["hidden"]], 0) ||
@@ -18,8 +18,7 @@ base_control <- list(
   standardize = TRUE, precision = "single",
   scaling = "standard", bins = 0, linear_path = FALSE, averaging = 0, intercept = TRUE,
   threshold = 1e-10, step_factors = c(0.5, 1.2), step_limits = c(1e-10, 0.1), keep_best = FALSE,
-  tolerance = 0, screening = FALSE, init_scale = 1, ties = "efron", intervals = 0,
-  output = "identity"
+  tolerance = 0, screening = FALSE, init_scale = 1, ties = "efron", output = "identity"
 )
 
 plain_recipe <- function(options) {
@@ -76,25 +75,4 @@ check_full_batch <- function(options, algorithm, rows) {
 # Whether the fit is a classical linear model, run to convergence.
 is_classical <- function(control) {
   identical(control$hidden, 0) && control$algorithm == "lbfgs" && control$recipe == "plain"
-}
-
-engine_spec <- function(control) {
-  spec <- control
-  spec$hidden <- as.integer(control$hidden[control$hidden > 0])
-  spec$threads <- control[["threads"]] %||% default_threads()
-  spec$verbose <- control[["verbose"]] %||% (interactive() || isatty(stderr()))
-  spec$seed <- control[["seed"]] %||% sample.int(.Machine$integer.max, 1)
-  if (length(control[["cuts"]]) == 1) {
-    spec$intervals <- control$cuts
-    spec$cuts <- NULL
-  }
-  # Scaling cannot change an unpenalised linear fit, and keeps its digits.
-  if (!control$standardize && !(is_classical(control) && control$penalty == 0)) {
-    spec[c("scaling", "bins")] <- list("none", 0)
-  } else if (!control$intercept) {
-    spec$scaling <- "size"
-  }
-  # Given starting weights would mean something else if the outputs were rescaled.
-  spec$standardize <- control$standardize || is.null(control[["start"]])
-  spec
 }

@@ -72,7 +72,7 @@
 survnet <- function(formula, data, head = "cox", ties = "efron", weights, subset, na.action, id,
                     ..., x, y, strata, offset, control = NULL) {
   model <- list(
-    head = one_of(head, heads_that_fit("survival"), "head"),
+    head = one_of(head, heads_that_can("survival"), "head"),
     ties = check_ties(ties)
   )
   options <- gather_options(list(...), control)
@@ -83,21 +83,20 @@ survnet <- function(formula, data, head = "cox", ties = "efron", weights, subset
   attr(arguments, "caller") <- parent.frame()
   data <- read_arguments(
     arguments, environment(), options, if (!missing(na.action)) na.action, survival_outcome,
-    always_intercept = !head_fits(model$head, "beyond")
+    always_intercept = head_can(model$head, "baseline")
   )
   control <- resolve_options(options, data_shape(data))
   control[names(model)] <- model
   check_head(data, control)
 
-  labels <- c(data$y[c("start", "time", "upper", "status")], levels = max(1, length(data$y$causes)))
   named <- model[c(!missing(head), !missing(ties))]
-  fit <- train_fit("survnet", data, labels, control, options, named)
+  fit <- train_fit("survnet", data, engine_labels(data), control, options, named)
   fit$ties <- model$ties
-  fit$cuts <- fit$model$parts[["cuts"]]
+  fit$cuts <- fit$model$head$grid$cuts
   fit$last_time <- max(data$y$time)
   fit$score_shift <- score_shift(fit, data)
-  if (is_classical(control) && !is.null(fit$model$parts$log_scale)) {
-    fit$scale <- exp(fit$model$parts$log_scale)
+  if (is_classical(control) && !is.null(fit$model$head$spread)) {
+    fit$scale <- exp(fit$model$head$spread$log_scale)
   }
   fit
 }
@@ -110,9 +109,9 @@ check_head <- function(data, control) {
     zero = min(y$time) == 0 && any((y$upper %||% y$time) == 0 & y$status > 0)
   )
   needs <- names(needs)[needs]
-  lacking <- setdiff(needs, head_table()[[control$head]])
+  lacking <- needs[!head_table()[[control$head]][needs]]
   if (length(lacking) > 0) abort_head(control$head, lacking, needs)
-  if (control$head == "cox" && control$batch_size == 1) {
+  if (head_can(control$head, "proportional") && control$batch_size == 1) {
     abort(c(
       "The Cox head cannot train with {.code batch_size = 1}.",
       i = "Its loss compares the rows of a batch with each other."
@@ -126,7 +125,7 @@ need_words <- c(
 )
 
 abort_head <- function(head, lacking, needs) {
-  able <- heads_that_fit(c("survival", needs))
+  able <- heads_that_can(c("survival", needs))
   abort(c(
     "The {.val {head}} head cannot fit {need_words[lacking]}.",
     i = if (length(able) > 0) "{.val {able}} can." else "No head fits {need_words[needs]} together."
@@ -137,12 +136,12 @@ abort_head <- function(head, lacking, needs) {
 # fit follows.
 score_shift <- function(fit, data) {
   causes <- max(1, length(fit$y$causes))
-  if (fit$head != "cox" || !is_classical(fit$control)) {
+  if (!head_can(fit$head, "proportional") || !is_classical(fit$control)) {
     return(numeric(causes))
   }
   # Its means are weighted only without delayed entry.
   reference <- engine_reference(data[c("x", "n", if (is.null(data$y$start)) "weights")])
-  reference[is.na(reference)] <- fit$model$encoder$centre[is.na(reference)]
+  # The model reads a missing reference as that column's mean.
   origin <- list(x = list(reference), n = 1)
-  fit$model$parts$centre - engine_outputs(fit$model, origin, 1)
+  fit$model$head$baseline$centre - engine_outputs(fit$model, origin, 1)
 }

@@ -1,7 +1,5 @@
 # What survnet() and mlp_fit() share: finding their input, training, and building the fit.
 
-format_version <- 1L
-
 # Reads the data from a fitter's arguments, given as quosures. The first two are a formula and
 # data, or x and y, by position or by name.
 read_arguments <- function(arguments, env, options, na_action, outcome, always_intercept = FALSE) {
@@ -83,11 +81,10 @@ train_fit <- function(class, data, labels, control, options, arguments = list())
   if (!control$intercept && !is_classical(control)) {
     abort("Only a linear model, {.code hidden = 0}, can do without an intercept.", "formula")
   }
-  labels <- c(labels, data[c("weights", "offset", "strata", "id")])
-  fitted <- engine_train(data[c("x", "n")], labels, engine_spec(control))
+  fitted <- train_model(data, labels, control)
   warn_of_stop(fitted$stop, control, options)
   fitter <- call("::", quote(survnet), as.name(class))
-  structure(class = c(class, "net_fit"), list(
+  fit <- structure(class = c(class, "net_fit"), list(
     format = format_version, call = as.call(c(fitter, data$arguments, arguments, options)),
     head = control$head, options = options, control = control[setdiff(names(control), "start")],
     blueprint = data$blueprint, y = data$y, weights = data$weights, strata = data$strata,
@@ -95,6 +92,17 @@ train_fit <- function(class, data, labels, control, options, arguments = list())
     history = history_table(fitted), epochs = fitted$epoch, stop_reason = fitted$stop,
     aliased = fitted$aliased + 1L, outputs = fitted$outputs, model = fitted$model
   ))
+  fit$inference <- fitted$inference
+  fit
+}
+
+train_model <- function(data, labels, control) {
+  if (length(data$blueprint[["linear"]]) > 0 && !is_classical(control)) {
+    return(train_partially_linear(data, labels, control))
+  }
+  fitted <- engine_train(data[c("x", "n")], labels, control)
+  if (is_classical(control)) fitted$inference <- linear_inference(fitted, data, labels, control)
+  fitted
 }
 
 warn_of_stop <- function(stop, control, options) {
@@ -124,6 +132,6 @@ history_table <- function(fitted) {
   if (count > 2000) epoch <- sort(unique(c(seq(1, count, count %/% 1000), fitted$epoch, count)))
   list2DF(list(
     epoch = as.integer(epoch), training = fitted$training[epoch],
-    validation = fitted$validation[epoch]
+    validation = as.double(fitted$validation)[epoch]
   ))
 }

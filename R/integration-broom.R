@@ -60,7 +60,7 @@ tidy.net_fit <- function(x, exponentiate = FALSE, ...) {
     return(as_tidy(list(term = as.character(names(estimates)), estimate = unname(estimates))))
   }
   # As in nnet::multinom, only these coefficients have a row for each outcome.
-  if (x$head == "softmax") estimates <- t(estimates)
+  if (head_can(x$head, "classes")) estimates <- t(estimates)
   long <- tidy_matrix(estimates)
   outcome <- (colnames(estimates) %||% as.character(seq_len(ncol(estimates))))[long$unit]
   as_tidy(list(outcome = outcome, term = long$term, estimate = long$estimate))
@@ -82,12 +82,13 @@ tidy_matrix <- function(weights) {
 #' @rdname tidy.net_fit
 #' @export
 glance.net_fit <- function(x, ...) {
-  check_fit(x)
+  x <- check_fit(x)
   as_tidy(list(
     head = x$head, recipe = x$control$recipe,
-    members = length(x$model$weights), parameters = length(x$model$weights[[1]]),
+    members = network_count(x), parameters = length(networks_of(x)$weights[[1]]),
     epochs = x$epochs, stop_reason = x$stop_reason,
-    logLik = if (x$head == "deephit") NA_real_ else as.numeric(stats::logLik(x)), nobs = x$n
+    logLik = if (head_can(x$head, "likelihood")) as.numeric(stats::logLik(x)) else NA_real_,
+    nobs = x$n
   ))
 }
 

@@ -1,10 +1,11 @@
 #' @rdname net_fit-methods
 #' @export
 print.net_fit <- function(x, ...) {
-  writeLines(describe_fit(check_fit(x)))
-  if (is_linear(x) && length(x$blueprint$columns) %in% 1:50) {
+  fit <- check_fit(x)
+  writeLines(describe_fit(fit))
+  if (is_linear(fit) && length(fit$blueprint$columns) %in% 1:50) {
     cat("\nCoefficients:\n")
-    print(coef(x), digits = 4)
+    print(coef(fit), digits = 4)
     if (!is.null(x[["scale"]])) cat("Scale:", format(x$scale, digits = 4), "\n")
   }
   invisible(x)
@@ -13,7 +14,8 @@ print.net_fit <- function(x, ...) {
 #' @rdname net_fit-methods
 #' @export
 summary.net_fit <- function(object, ...) {
-  control <- check_fit(object)$control
+  object <- check_fit(object)
+  control <- object$control
   unused <- c("threads", "verbose", "cuts", if (control$validation == 0) "patience")
   structure(class = "summary.net_fit", list(
     fit = object, options = control[setdiff(names(option_checks), unused)],
@@ -34,19 +36,14 @@ print.summary.net_fit <- function(x, ...) {
 
 training_measures <- function(fit) {
   fit$na.action <- NULL
-  y <- fit$y
   weights <- fit$weights %||% rep(1, fit$n)
-  loglik <- if (fit$head != "deephit") c("log-likelihood" = as.numeric(logLik(fit)))
+  loglik <- if (head_can(fit$head, "likelihood")) {
+    c("log-likelihood" = as.numeric(logLik(fit)))
+  }
   if (inherits(fit, "survnet")) {
     return(c(loglik, concordance = training_concordance(fit, weights)))
   }
-  if (y$kind == "regression") {
-    squares <- rowMeans(as.matrix(response_residuals(fit))^2)
-    return(c(loglik, RMSE = sqrt(stats::weighted.mean(squares, weights))))
-  }
-  classes <- predict(fit, type = "class")
-  right <- y$values == if (is.factor(classes)) as.integer(classes) - 1 else classes
-  c(loglik, accuracy = stats::weighted.mean(rowMeans(right), weights))
+  c(loglik, response_measures(fit, weights))
 }
 
 training_concordance <- function(fit, weights) {
@@ -80,12 +77,11 @@ describe_fit <- function(fit) {
 
 describe_head <- function(fit) {
   if (inherits(fit, "mlp_fit")) {
-    task <- if (fit$y$kind == "regression") "regression" else "classification"
-    return(paste("Perceptron for", task))
+    return(describe_family(fit))
   }
   paste0(
     "Survival network with the ", fit$head, " head",
-    if (fit$head == "cox") paste0(", ", tools::toTitleCase(fit$ties), " ties"),
+    if (head_can(fit$head, "proportional")) paste0(", ", tools::toTitleCase(fit$ties), " ties"),
     if (!is.null(fit$cuts)) paste0(", ", counted(length(fit$cuts), "interval"))
   )
 }
@@ -106,15 +102,15 @@ describe_data <- function(fit) {
 }
 
 describe_network <- function(fit) {
-  model <- fit$model
+  model <- networks_of(fit)$architecture
   layers <- if (length(model$hidden) == 0) {
     "no hidden layer"
   } else {
     units <- if (sum(model$hidden) == 1) "unit" else "units"
-    paste(paste(model$hidden, collapse = " + "), model$activation, units)
+    paste(paste(model$hidden, collapse = " + "), fit$control$activation, units)
   }
   paste0(
-    if (length(model$weights) > 1) paste(length(model$weights), "members, each with "), layers,
+    if (network_count(fit) > 1) paste(network_count(fit), "members, each with "), layers,
     if (isTRUE(model$linear_path)) " and a linear path", " (", fit$control$recipe, " recipe)"
   )
 }

@@ -115,8 +115,7 @@ choose_loss <- function(y, named, activation) {
   list(head = if (loss == "ce") "bernoulli" else "gaussian", output = output, values = values)
 }
 
-# Sets the starting weights and the free ones. neuralnet lists a layer unit by unit, and the engine
-# input by input.
+# Sets the starting weights and the free ones, numbered as neuralnet numbers them.
 with_start_weights <- function(control, named, data, outputs) {
   if (!sets_weights(named) && !control$algorithm %in% neuralnet_algorithms) {
     return(control)
@@ -129,25 +128,21 @@ with_start_weights <- function(control, named, data, outputs) {
   rows <- utils::head(widths, -1) + 1
   sizes <- rows * widths[-1]
   check_memory(40 * sum(sizes) * control$ensemble, "the starting weights")
-  before <- cumsum(sizes) - sizes
-  place <- unlist(Map(function(start, size, rows) start + t(matrix(seq_len(size), ncol = rows)),
-                      before, sizes, rows))
 
   excluded <- excluded_weights(named[["exclude"]], rows, widths[-1])
-  free <- setdiff(seq_along(place), excluded)
-  start <- matrix(0, length(place), control$ensemble)
-  start[place[free], ] <- free_start_weights(named[["startweights"]], free, dim(start))
+  free <- setdiff(seq_len(sum(sizes)), excluded)
+  start <- matrix(0, sum(sizes), control$ensemble)
+  start[free, ] <- free_start_weights(named[["startweights"]], free, dim(start))
   constant <- named[["constant.weights"]]
   if (!is.null(constant)) {
     if (length(constant) > length(excluded)) {
       abort("{.arg constant.weights} has more values than {.arg exclude} has weights.", "argument")
     }
-    start[place[excluded[seq_along(constant)]], ] <- constant
+    start[excluded[seq_along(constant)], ] <- constant
   }
   # A linear fit is otherwise always scaled, which would change what these weights mean.
   if (!control$standardize) control$scaling <- "none"
-  control$start <- as.vector(start)
-  control$free <- as.integer(place[free] - 1)
+  control$start <- list(by_unit = list(weights = as.vector(start), free = free - 1))
   control
 }
 

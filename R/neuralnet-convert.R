@@ -33,6 +33,8 @@
 #' @export
 as_neuralnet <- function(fit, data = NULL) {
   require_arguments("fit")
+  if (!inherits(fit, "mlp_fit")) abort_value("fit", "a fit from mlp_fit()", fit)
+  fit <- check_fit(fit)
   check_convertible(fit)
   rlang::check_installed("neuralnet", "to make its objects.")
   inputs <- training_design(fit, data, parent.frame())
@@ -49,13 +51,13 @@ as_neuralnet <- function(fit, data = NULL) {
   nn <- neuralnet::neuralnet(
     stats::as.formula(paste(responses, "~ ."), baseenv()), table,
     hidden = fit$control$hidden, threshold = Inf, likelihood = isTRUE(fit$options[["likelihood"]]),
-    err.fct = if (fit$head == "bernoulli") "ce" else "sse", act.fct = network$activation,
-    linear.output = fit$head == "gaussian" && fit$control$output == "identity",
+    err.fct = if (head_can(fit$head, "binary")) "ce" else "sse", act.fct = network$activation,
+    linear.output = head_can(fit$head, "means") && fit$control$output == "identity",
     startweights = flat[setdiff(seq_along(flat), fixed)], exclude = fixed,
     constant.weights = flat[fixed]
   )
   nn$call <- fit$call
-  if (fit$head == "gaussian") nn$err.fct <- structure(squared_error, type = "sse")
+  if (head_can(fit$head, "means")) nn$err.fct <- structure(squared_error, type = "sse")
   nn$weights <- list(lapply(network$layers, unname))
   nn$startweights <- NULL
   nn$result.matrix["steps", ] <- fit$epochs
@@ -67,11 +69,9 @@ as_neuralnet <- function(fit, data = NULL) {
 squared_error <- function(x, y) (y - x)^2 / 2 * is.finite(y)
 
 check_convertible <- function(fit) {
-  if (!inherits(fit, "mlp_fit")) abort_value("fit", "a fit from mlp_fit()", fit)
-  net_layers(fit)
-  problem <- if (length(fit$model$weights) > 1 || !has_plain_layers(fit)) {
+  problem <- if (!has_plain_layers(fit) || network_count(fit) > 1) {
     c("{.arg fit} is not a single plain network.", i = "Fit it with {.code recipe = \"plain\"}.")
-  } else if (fit$head == "softmax") {
+  } else if (head_can(fit$head, "classes")) {
     c("neuralnet has no softmax output for several classes.",
       i = "Fit with {.code err.fct = \"ce\"}, which gives each class a logistic output.")
   } else if (length(fit$blueprint$offsets) > 0 || length(fit$blueprint$columns) == 0) {
@@ -118,9 +118,9 @@ fixed_weights <- function(fit, layers) {
 
 # The layers, and their activation as neuralnet takes it: a name, or a function to differentiate.
 neuralnet_units <- function(fit) {
-  layers <- layers_in_data_units(fit)
+  layers <- net_layers(fit)
   activation <- fit$control$activation
-  if (fit$head != "bernoulli") {
+  if (!head_can(fit$head, "binary")) {
     return(list(layers = layers, activation = activation_formulas[[activation]] %||% activation))
   }
   if (length(layers) > 1 && !activation %in% c("logistic", "tanh")) {

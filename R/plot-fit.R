@@ -26,7 +26,7 @@
 #' @export
 plot.net_fit <- function(x, type = NULL, newdata = NULL, times = NULL, cause = NULL, member = 1,
                          max_units = 12, ...) {
-  check_fit(x)
+  x <- check_fit(x)
   if (length(dim(type)) == 2 && is.null(newdata)) {
     return(plot.net_fit(x, NULL, type, times, cause, ...))
   }
@@ -92,7 +92,7 @@ plot_curves <- function(fit, type, newdata, times, cause, given = NULL, ...) {
     )
   }))
   few <- nlevels(curves$row) <= 10
-  draw <- if (fit$head == "cox") ggplot2::geom_step else ggplot2::geom_line
+  draw <- if (head_can(fit$head, "proportional")) ggplot2::geom_step else ggplot2::geom_line
   plain_plot(curves, ggplot2::aes(.data$time, .data$value, group = .data$row)) +
     draw(if (few) ggplot2::aes(colour = .data$row), alpha = if (few) 1 else 0.25, na.rm = TRUE) +
     (if (!is.null(causes[[1]])) ggplot2::facet_wrap("cause")) +
@@ -103,7 +103,7 @@ plot_curves <- function(fit, type, newdata, times, cause, given = NULL, ...) {
 # A Cox curve steps at the event times; more than a few hundred steps cannot be seen.
 curve_times <- function(fit, from) {
   steps <- unique(fit$y$time[fit$y$status > 0 & fit$y$time > from])
-  if (fit$head == "cox" && length(steps) <= 300) {
+  if (head_can(fit$head, "proportional") && length(steps) <= 300) {
     sort(unique(c(from, steps, fit$last_time)))
   } else {
     seq(from, fit$last_time, length.out = 301)

@@ -5,7 +5,7 @@
 most_edges <- 48
 
 plot_network <- function(fit, member, max_units) {
-  members <- length(fit$model$weights)
+  members <- network_count(fit)
   member <- whole_number(member, "member", most = members)
   layers <- net_layers(fit, member)
   weights <- lapply(layers, function(layer) layer[-1, , drop = FALSE])

@@ -19,6 +19,7 @@
 predict.mlp_fit <- function(object, newdata = NULL, type = "response", ..., offset = NULL) {
   if (...length() > 0) abort_unknown(...names(), names(formals()))
   type <- one_of(type, c("response", "prob", "class"), "type")
+  object <- check_fit(object)
   request <- prediction_rows(object, newdata, offset = offset)
   y <- object$y
   if (type != "response" && y$kind == "regression") {

@@ -2,7 +2,6 @@
 
 # Gives the engine's request so far, and `unknown`: the rows that can only be NA.
 prediction_rows <- function(fit, newdata, strata = NULL, offset = NULL) {
-  check_fit(fit)
   if (is.null(newdata)) {
     return(list(outputs = fit$outputs, rows = fit$n, strata = fit$strata, threads = 1))
   }
@@ -21,7 +20,7 @@ prediction_rows <- function(fit, newdata, strata = NULL, offset = NULL) {
 }
 
 handles_missing <- function(fit) {
-  identical(fit$control$recipe, "auto") || length(fit$model$encoder$flagged) > 0
+  identical(fit$control$recipe, "auto") || length(networks_of(fit)$encoder$flagged) > 0
 }
 
 # Without new data, rows that na.exclude left out come back as NA.

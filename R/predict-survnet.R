@@ -52,6 +52,7 @@ predict.survnet <- function(object, newdata = NULL, type = "lp", times = NULL, c
                             given = NULL, p = 0.5, id = NULL, ..., strata = NULL, offset = NULL) {
   if (...length() > 0) abort_unknown(...names(), names(formals()))
   type <- one_of(type, c("lp", "risk", "survival", "cumhaz", "cif", "rmst", "quantile"), "type")
+  object <- check_fit(object)
   request <- prediction_rows(object, newdata, strata, offset)
   request$cause <- cause_number(object$y$causes, cause) - 1
   id <- rlang::enquo(id)
@@ -115,7 +116,7 @@ prediction_times <- function(fit, times) {
     return(events[unique(round(seq(1, length(events), length.out = 100)))])
   }
   times <- numbers_where(times, "times", "finite numbers of 0 or more", is_time, size = NULL)
-  if (!head_fits(fit$head, "beyond") && isTRUE(max(times) > fit$last_time)) {
+  if (head_can(fit$head, "baseline") && isTRUE(max(times) > fit$last_time)) {
     warn(c(
       "Time {.val {max(times)}} is past the last follow-up, {.val {fit$last_time}}.",
       i = "The curves stay flat from there."

@@ -68,7 +68,7 @@ flat_options <- function(options) {
 # Everything that a fitter takes besides its data.
 refit_checks <- function() {
   c(option_checks, neuralnet_checks, list(
-    head = function(value, arg) one_of(value, heads_that_fit("survival"), arg),
+    head = function(value, arg) one_of(value, heads_that_can("survival"), arg),
     ties = check_ties, na.action = function(value, arg) value
   ))
 }

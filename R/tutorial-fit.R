@@ -47,8 +47,8 @@ survnetfit <- function(layer.dims, X, delta, time, alpha, niter = 250, verbose =
     verbose = true_or_false(verbose, "verbose"), leak = check_leaky(leaky)
   )
   layers <- draw_layers(layer.dims, nrow(X), ll, seed)
-  spec <- descent_spec(control, layers, true_or_false(bias, "bias"))
-  fitted <- engine_train(list(x = list(t(X)), n = ncol(X)), labels, spec)
+  control <- descent_control(control, layers, true_or_false(bias, "bias"))
+  fitted <- engine_train(list(x = list(t(X)), n = ncol(X)), labels, control)
 
   if (fitted$stop == "diverged") {
     warn(c(
@@ -58,23 +58,23 @@ survnetfit <- function(layer.dims, X, delta, time, alpha, niter = 250, verbose =
   }
   last_loss <- if (fitted$stop != "diverged") fitted$loss / events
   if (verbose) report_losses(c(fitted$training, last_loss))
-  flat <- split(fitted$model$weights[[1]], rep(seq_along(layers), lengths(layers)))
-  weight_list(Map(matrix, unname(flat), layer_units(layers)), control$leak)
+  weight_list(lapply(engine_layers(fitted$model, 1)$layers, t), control$leak)
 }
 
-descent_spec <- function(control, layers, bias) {
+descent_control <- function(control, layers, bias) {
   units <- layer_units(layers)
   depth <- length(layers)
   check_one_output(units[depth], "layer.dims")
   biased <- bias & seq_len(depth) < depth
-  trained <- Map(function(layer, biased) col(layer) > 1 | biased, layers, biased)
+  trained <- Map(function(layer, biased) t(col(layer) > 1 | biased), layers, biased)
+  start <- list(weights = unlist(lapply(layers, t)), free = which(unlist(trained)) - 1L)
   control <- c(control, list(
     head = "cox", ties = "breslow", recipe = "plain", algorithm = "sgd", batch_size = Inf,
     precision = "double", standardize = FALSE, activation = "leaky_relu", hidden = units[-depth],
-    start = unlist(layers), free = which(unlist(trained)) - 1L,
+    start = list(by_unit = start),
     seed = 1 # Nothing is random, and drawing a seed would move the caller's stream.
   ))
-  engine_spec(replace(base_control, names(control), control))
+  replace(base_control, names(control), control)
 }
 
 # `losses` starts with the loss before any step.

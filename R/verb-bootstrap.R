@@ -57,7 +57,7 @@ net_bootstrap <- function(fit, data, newdata, type = NULL, times = NULL, ..., re
   estimate <- as.matrix(bootstrap_prediction(fit, request))
 
   shared <- list(request = request)
-  if (request$type == "lp" && fit$head == "cox") {
+  if (request$type == "lp" && head_can(fit$head, "proportional")) {
     shared$anchor <- list(data = learner$data, mean = mean_lp(fit, learner$data, request))
   }
   limits <- bootstrap_limits(

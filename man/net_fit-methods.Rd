@@ -8,7 +8,6 @@
 \alias{fitted.net_fit}
 \alias{residuals.net_fit}
 \alias{logLik.net_fit}
-\alias{update.net_fit}
 \title{The usual methods for a fit}
 \usage{
 \method{print}{net_fit}(x, ...)
@@ -22,20 +21,13 @@
 \method{residuals}{net_fit}(object, type = NULL, ...)
 
 \method{logLik}{net_fit}(object, ...)
-
-\method{update}{net_fit}(object, formula, ..., evaluate = TRUE)
 }
 \arguments{
-\item{...}{For \code{update()}, arguments to change; for \code{fitted()}, arguments of \code{predict()}.
-Otherwise not used.}
+\item{...}{For \code{fitted()}, arguments of \code{predict()}. Otherwise not used.}
 
 \item{object, x}{A fit from \code{\link[=survnet]{survnet()}} or \code{\link[=mlp_fit]{mlp_fit()}}.}
 
 \item{type}{The only kind of residual that the fit has: \code{"martingale"} or \code{"response"}.}
-
-\item{formula}{Changes to the formula, such as \code{. ~ . - age}.}
-
-\item{evaluate}{Whether to fit, or only return the call.}
 }
 \value{
 See above.
@@ -54,7 +46,6 @@ for each competing cause.
 \item \code{logLik()}: at the training rows. Its degrees of freedom count every weight, which overstates
 them for a network that was penalised or stopped early.
 \item \code{summary()}: adds the options used and the fit to the training rows.
-\item \code{update()}: fits again with changed arguments.
 }
 }
 \details{

@@ -7,7 +7,7 @@ random_fit_arguments <- function(survival, data = random_frame()) {
     y = if (survival) Surv(data$time, data$status) else pick(data$y, data$class)
   ))
   extras <- list(
-    head = if (survival) sometimes(0.6, sample(heads_that_fit("survival"), 1)),
+    head = if (survival) sometimes(0.6, sample(heads_that_can("survival"), 1)),
     ties = if (survival) sometimes(0.1, "breslow"),
     weights = sometimes(0.15, pick(data$u, data$group - 1, data$u * 1e12)),
     subset = sometimes(0.1, pick(data$u > 0.2, sample(nrow(data), replace = TRUE))),

@@ -95,7 +95,7 @@ fault_in <- function(result) {
     if (!is.numeric(scores) || anyNA(scores)) {
       return("The fit cannot predict its own rows.")
     }
-    result <- list(result$model$weights, scores)
+    result <- list(result$model$members, scores)
   }
   numbers <- rapply(list(result), as.double, c("numeric", "matrix"), how = "unlist")
   if (any(is.nan(numbers) | is.infinite(numbers))) "The result is not finite."

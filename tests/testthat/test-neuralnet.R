@@ -10,7 +10,7 @@ expect_neuralnet <- function(formula, data, ..., err.fct = "sse") {
   best <- theirs$result.matrix[, which.min(theirs$result.matrix["error", ])]
   expect_gt(best[["steps"]], 5)
   expect_equal(ours$epochs, best[["steps"]])
-  expect_lt(max(abs(unlist(layers_in_data_units(ours)) - best[grep(".to.", names(best))])), 1e-6)
+  expect_lt(max(abs(unlist(net_layers(ours)) - best[grep(".to.", names(best))])), 1e-6)
   invisible(list(ours = ours, theirs = theirs))
 }
 

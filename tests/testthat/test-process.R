@@ -74,7 +74,7 @@ test_that("a thousand fits, and failures among them, leave memory flat", {
       for (i in seq_len(fits)) {
         fit <- survnet::survnet(x, y, hidden = 8, ensemble = 2, epochs = 1, threads = 2)
         if (i %% 25 == 0) {
-          fit$model$weights[[2]] <- 0
+          fit$model$members[[1]]$weight <- NULL
           try(predict(fit, x), silent = TRUE)
           gc()
         }

@@ -53,6 +53,7 @@ test_that("no edit of the weights, or of anything else that the engine reads, ca
   )
   kinds <- if (nzchar(Sys.getenv("SURVNET_RANDOM_CASES"))) names(saved) else "cox"
   for (case in saved[kinds]) {
+    case$fit <- check_fit(case$fit)
     faults <- character()
     for (path in leaves(case$fit$model)) {
       for (edit in edits) {

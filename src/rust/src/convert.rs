@@ -1,11 +1,25 @@
 //! Data on its way in, and results and failures on their way out.
 
-use crate::fields::Fields;
+use crate::serde_r::from_r;
 use extendr_api::prelude::*;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use survnet_core::error::{Error, Result, check_memory};
-use survnet_core::inputs::Columns;
+use survnet_core::inputs::{Block, Columns};
+use survnet_core::interrupt::{Interrupted, Watch};
 use survnet_core::labels::Labels;
+
+/// Asks an R function that answers TRUE or FALSE, and catches its own conditions.
+pub fn agrees(function: &Robj, arguments: Pairlist) -> bool {
+    function.call(arguments).is_ok_and(|answer| answer.as_bool() == Some(true))
+}
+
+/// As [`guarded`], for work that may take long. `watcher` is asked now and then whether to go on.
+pub fn watched(watcher: &Robj, work: impl FnOnce() -> Result<Robj>) -> Robj {
+    let watcher = watcher.clone();
+    let _watch =
+        Watch::new(move |at| agrees(&watcher, pairlist!(epochs = at.epochs, loss = at.loss)));
+    guarded(work)
+}
 
 /// Gives `list(value =)`, or `list(kind =, message =)` for R to raise.
 pub fn guarded(work: impl FnOnce() -> Result<Robj>) -> Robj {
@@ -16,6 +30,7 @@ pub fn guarded(work: impl FnOnce() -> Result<Robj>) -> Robj {
             ("memory", error.to_string())
         }
         Ok(Err(error)) => ("input", error.to_string()),
+        Err(panic) if panic.is::<Interrupted>() => ("interrupt", "Interrupted.".into()),
         Err(panic) => {
             let text = panic.downcast_ref::<String>().map(String::as_str);
             let text = text.or(panic.downcast_ref::<&str>().copied()).unwrap_or("no details");
@@ -42,25 +57,87 @@ pub fn matrix(mut values: Robj, shape: [usize; 2], names: Option<&Robj>) -> Resu
     Ok(values)
 }
 
-pub fn columns<'a>(data: &Fields, blocks: &'a [Robj]) -> Result<Columns<'a>> {
-    Columns::new(data.count("n")?, &data.slices("x", blocks)?)
+/// A named R list, whose large vectors are borrowed and not copied.
+pub struct Fields(Vec<(&'static str, Robj)>);
+
+pub fn doubles(value: &Robj) -> Option<&[f64]> {
+    if value.len() == 0 { Some(&[]) } else { value.as_real_slice() }
 }
 
-pub fn labels(outcome: &Fields, rows: usize) -> Result<Labels> {
+fn invalid(name: &str) -> Error {
+    Error::Invalid(format!("`{name}` is not valid."))
+}
+
+impl Fields {
+    pub fn of(list: &Robj) -> Self {
+        Self(list.as_list().map_or_else(Vec::new, |list| list.iter().collect()))
+    }
+
+    pub fn get(&self, name: &str) -> Option<&Robj> {
+        self.0.iter().find(|(key, value)| *key == name && !value.is_null()).map(|entry| &entry.1)
+    }
+
+    /// Empty if absent.
+    pub fn numbers(&self, name: &str) -> Result<&[f64]> {
+        self.get(name).map_or(Some(&[][..]), doubles).ok_or_else(|| invalid(name))
+    }
+
+    fn integers(&self, name: &str) -> Result<&[i32]> {
+        let integers = |value| Robj::as_integer_slice(value).or((value.len() == 0).then_some(&[]));
+        self.get(name).and_then(integers).ok_or_else(|| invalid(name))
+    }
+
+    /// A copy of a field, of any type that serde reads.
+    pub fn read<T: serde::de::DeserializeOwned>(&self, name: &str) -> Result<T> {
+        from_r(self.get(name).unwrap_or(&().into())).map_err(|_| invalid(name))
+    }
+}
+
+/// Predictors as R holds them: a list of the blocks `x` and their number of rows `n`.
+pub struct Data {
+    pub fields: Fields,
+    /// Each block, with the slots that it has if it is a sparse matrix.
+    blocks: Vec<(Robj, Option<Fields>)>,
+}
+
+impl Data {
+    pub fn of(data: &Robj) -> Self {
+        let fields = Fields::of(data);
+        let slots = |block: &Robj| {
+            let slot = |name| Some((name, block.get_attrib(name)?));
+            block.is_s4().then(|| Fields(["p", "i", "x"].into_iter().filter_map(slot).collect()))
+        };
+        let blocks = fields.get("x").and_then(Robj::as_list).map_or_else(Vec::new, |blocks| {
+            blocks.values().map(|block| (block.clone(), slots(&block))).collect()
+        });
+        Self { fields, blocks }
+    }
+
+    pub fn columns(&self) -> Result<Columns<'_>> {
+        let mut blocks = Vec::new();
+        for (block, slots) in &self.blocks {
+            blocks.push(match (slots, doubles(block)) {
+                (Some(slots), _) => Block::Sparse {
+                    starts: slots.integers("p")?,
+                    rows: slots.integers("i")?,
+                    values: slots.numbers("x")?,
+                },
+                (_, Some(values)) => Block::Dense(values),
+                _ => Block::Codes {
+                    codes: block.as_integer_slice().ok_or_else(|| invalid("x"))?,
+                    width: from_r(&block.get_attrib("width").ok_or_else(|| invalid("x"))?)?,
+                },
+            });
+        }
+        Columns::new(self.fields.read("n")?, &blocks)
+    }
+}
+
+pub fn labels(outcome: &Robj, rows: usize) -> Result<Labels> {
     // The copies, and the heads' indexes into them.
-    check_memory(rows as f64 * 100.0 + 8.0 * outcome.numbers("targets")?.len() as f64)?;
-    let copy = |name: &str| outcome.numbers(name).map(<[f64]>::to_vec);
-    Ok(Labels {
-        rows,
-        targets: copy("targets")?,
-        start: copy("start")?,
-        time: copy("time")?,
-        upper: copy("upper")?,
-        status: outcome.codes("status")?,
-        levels: outcome.count("levels")?,
-        weights: copy("weights")?,
-        offset: copy("offset")?,
-        strata: outcome.codes("strata")?,
-        subjects: outcome.codes("id")?,
-    })
+    check_memory(
+        rows as f64 * 100.0 + 16.0 * Fields::of(outcome).numbers("targets")?.len() as f64,
+    )?;
+    let labels = Labels { rows, ..from_r(outcome)? };
+    labels.check().map(|()| labels)
 }

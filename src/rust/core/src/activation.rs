@@ -1,10 +1,12 @@
 //! Activations, each fused with dropout into one pass forwards and one backwards.
 
-use crate::error::{Result, lookup};
 use crate::real::{Real, logistic, vectorised};
+use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Activation {
+    #[default]
     Identity,
     Relu,
     /// With its slope below zero.
@@ -14,16 +16,6 @@ pub enum Activation {
     Selu,
     Silu,
 }
-
-pub const ACTIVATIONS: &[(&str, Activation)] = &[
-    ("identity", Activation::Identity),
-    ("relu", Activation::Relu),
-    ("leaky_relu", Activation::LeakyRelu(0.01)),
-    ("logistic", Activation::Logistic),
-    ("tanh", Activation::Tanh),
-    ("selu", Activation::Selu),
-    ("silu", Activation::Silu),
-];
 
 /// Which units to silence. The mask is a hash of `key` and position, so it can be drawn again.
 #[derive(Clone, Copy, Default)]
@@ -46,10 +38,6 @@ fn scramble(bits: u32) -> u32 {
 }
 
 impl Activation {
-    pub fn from_name(name: &str) -> Result<Self> {
-        lookup(ACTIVATIONS, "activation", name)
-    }
-
     /// The variance of starting weights, times the fan-in, that keeps a layer's signal level.
     pub fn gain(self) -> f64 {
         match self {

@@ -4,8 +4,6 @@ use std::fmt;
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum Error {
-    /// A name that is in none of the tables.
-    Unknown { what: &'static str, name: String },
     /// Data or settings that cannot be fitted.
     Invalid(String),
     /// A saved model whose parts do not fit together.
@@ -21,7 +19,6 @@ pub type Result<T> = std::result::Result<T, Error>;
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Unknown { what, name } => write!(f, "There is no {what} \"{name}\"."),
             Self::Invalid(reason) => write!(f, "{reason}"),
             Self::Damaged(part) => write!(f, "The fit is damaged: check its `{part}`."),
             Self::TooLarge { limit } => write!(
@@ -56,9 +53,4 @@ pub fn check_memory(bytes: f64) -> Result<()> {
     let granted = probe.try_reserve_exact(bytes as usize);
     std::hint::black_box(&probe);
     granted.map_err(|_| Error::Memory { bytes })
-}
-
-pub fn lookup<V: Copy>(table: &[(&str, V)], what: &'static str, name: &str) -> Result<V> {
-    let found = table.iter().find(|(key, _)| *key == name);
-    found.map(|(_, value)| *value).ok_or_else(|| Error::Unknown { what, name: name.into() })
 }

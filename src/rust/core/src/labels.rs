@@ -1,9 +1,11 @@
 //! What is known about each training row besides its predictors.
 
 use crate::error::{Result, require};
+use serde::Deserialize;
 
 /// A vector that does not apply is empty.
-#[derive(Clone, Default)]
+#[derive(Clone, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
 pub struct Labels {
     pub rows: usize,
     /// Means or classes to learn, column by column.

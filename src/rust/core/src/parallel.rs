@@ -1,7 +1,9 @@
 //! Threads. Work is cut by its shape alone, so results never depend on their number.
 
+use crate::interrupt;
 use rayon_core::{ThreadPool, ThreadPoolBuilder};
 use std::sync::Mutex;
+use std::sync::mpsc::{RecvTimeoutError, sync_channel};
 
 /// A pool that lives for one job. A global one would hang in a forked child.
 pub struct Threads(Option<ThreadPool>);
@@ -18,11 +20,20 @@ impl Threads {
         Self::new(count.min((operations / 4e6) as usize))
     }
 
+    /// The calling thread meanwhile watches for an interrupt.
     pub fn run<R: Send>(&self, job: impl FnOnce() -> R + Send) -> R {
-        match &self.0 {
-            Some(pool) => pool.install(job),
-            None => job(),
-        }
+        let Some(pool) = &self.0 else { return job() };
+        let (sender, receiver) = sync_channel(1);
+        let result = pool.in_place_scope(|scope| {
+            scope.spawn(move |_| drop(sender.send(job())));
+            loop {
+                match receiver.recv_timeout(interrupt::PERIOD) {
+                    Err(RecvTimeoutError::Timeout) => interrupt::poll(),
+                    result => return result,
+                }
+            }
+        });
+        result.expect("the scope passes on the panic of a job that sent nothing")
     }
 }
 
@@ -58,9 +69,21 @@ pub fn each_with<I: ExactSizeIterator + Send, S>(
     spread(workers, &|| {
         let mut scratch = scratch();
         while let Some(item) = next() {
+            interrupt::check();
             visit(&mut scratch, item);
         }
     });
+}
+
+/// As [`each`], with the results in order.
+pub fn map<I: IntoIterator<IntoIter: ExactSizeIterator + Send>, R: Send>(
+    items: I,
+    work: impl Fn(I::Item) -> R + Sync,
+) -> Vec<R> {
+    let items = items.into_iter();
+    let mut results: Vec<Option<R>> = (0..items.len()).map(|_| None).collect();
+    each(results.iter_mut().zip(items), |(result, item)| *result = Some(work(item)));
+    results.into_iter().flatten().collect()
 }
 
 /// Runs two jobs, side by side inside [`Threads::run`].

@@ -128,8 +128,13 @@ pub fn softplus(x: f64) -> f64 {
 /// wild step meets a finite loss that points back.
 #[inline(always)]
 pub fn bounded_exp(x: f64) -> (f64, f64) {
-    const KNEE: f64 = 30.0;
-    let below = if x > KNEE { KNEE } else { x };
+    exp_up_to(x, 30.0)
+}
+
+/// As [`bounded_exp`], with the tangent from `knee` on.
+#[inline(always)]
+pub fn exp_up_to(x: f64, knee: f64) -> (f64, f64) {
+    let below = if x > knee { knee } else { x };
     let slope = below.fast_exp();
     (slope * (1.0 + (x - below)), slope)
 }

@@ -4,14 +4,13 @@
 
 mod common;
 
-use common::{elaborate, labels, noise, settings};
+use common::{ADAM, SGD, algorithms, elaborate, fits, labels, noise, spec};
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
-use std::time::Duration;
 use survnet_core::head::HEADS;
-use survnet_core::inputs::Columns;
-use survnet_core::optim::algorithms;
-use survnet_core::train::{self, Settings};
+use survnet_core::inputs::{Block, Columns};
+use survnet_core::spec::Spec;
+use survnet_core::train;
 
 thread_local! {
     /// This thread's allocations: ours, and `gemm`'s.
@@ -39,38 +38,40 @@ unsafe impl GlobalAlloc for Counting {
 #[global_allocator]
 static ALLOCATOR: Counting = Counting;
 
-fn assert_steps_allocate_nothing(fits: &str, settings: Settings) {
-    // By then work space has grown to its size, and the history has room until step 256.
-    const WARM_UP: usize = 140;
-    const STEPS: usize = 100;
-    let name = format!("{} by {}", settings.head, settings.algorithm);
-    let (values, settings) = (noise(6 * 256, 1), Settings { epochs: 1000, ..settings });
-    let x = Columns::new(256, &[&values]).unwrap();
-    let mut session = train::start(&x, labels(fits, 256, 2), settings).unwrap();
-    assert!(COUNTS.get()[0] > 0, "the counter sees nothing");
-    let mut step = || assert!(!session.advance(&x, Duration::ZERO).done, "{name} ended early");
-    (0..WARM_UP).for_each(|_| step());
-    COUNTS.set([0; 2]);
-    (0..STEPS).for_each(|_| step());
-    let [ours, gemm] = COUNTS.get();
-    println!("{name}: {ours} allocations in {STEPS} steps, and {gemm} by gemm");
+fn assert_steps_allocate_nothing(fits: &str, spec: Spec) {
+    let name = format!("{} by {:?}", spec.head.name, spec.algorithm);
+    let (values, codes) = (noise(6 * 256, 1), (0..256).map(|row| row % 80).collect::<Vec<_>>());
+    let blocks = [Block::Dense(&values), Block::Codes { codes: &codes, width: 80 }];
+    let x = Columns::new(256, &blocks).unwrap();
+    let count = |epochs: usize| {
+        let mut spec = spec.clone();
+        spec.training.epochs = epochs;
+        COUNTS.set([0; 2]);
+        let fitted = train::fit(&x, labels(fits, 256, 2), &spec, |_| true).unwrap();
+        assert_eq!(fitted.epoch, epochs, "{name} ended early");
+        COUNTS.get()[0]
+    };
+    // By the first, work space has grown to its size; and the history has room until epoch 256.
+    let (fewer, more) = (count(130), count(200));
+    assert!(fewer > 0, "the counter sees nothing");
     // Risk sets grow once more if a batch has more events than any before it.
-    let growth = if name.starts_with("cox") { 5 } else { 0 };
-    assert!(ours <= growth, "{name} allocates {ours} times");
+    let growth = if spec.head.name == "cox" { 5 } else { 0 };
+    assert!(more <= fewer + growth, "{name} allocates {} times", more - fewer);
 }
 
 #[test]
 fn no_head_allocates_in_a_step() {
     for (head, entry) in HEADS {
-        let network = Settings { hidden: vec![32, 32], ..settings(head, "adam") };
-        assert_steps_allocate_nothing(entry.fits, elaborate(network, 128));
+        assert_steps_allocate_nothing(&fits(entry), elaborate(spec(head, ADAM, &[32, 32], 0), 128));
     }
 }
 
 #[test]
 fn no_algorithm_allocates_in_a_step() {
-    for (algorithm, _) in algorithms::<f64>() {
-        let network = Settings { hidden: vec![16], ..settings("gaussian", algorithm) };
-        assert_steps_allocate_nothing("means", network);
+    for algorithm in algorithms(1e-3) {
+        assert_steps_allocate_nothing(
+            "means",
+            Spec { algorithm, ..spec("gaussian", SGD, &[16], 0) },
+        );
     }
 }

@@ -3,9 +3,11 @@
 //! The first output is the location. All rows share a log scale, which a second output adjusts
 //! when there are hidden layers.
 
-use super::{Batch, Head, HeadOptions, NullModel, Parts, Predictor};
+use super::saved::{Spread, part};
+use super::{Batch, Head, HeadSpec, NullModel, SavedHead};
 use crate::error::{Result, intact, require};
 use crate::labels::Labels;
+use crate::prediction::Predictor;
 use crate::survival::curves::{Curves, Hazard, Track, Walk};
 use crate::survival::distribution::Distribution;
 use std::sync::Arc;
@@ -32,7 +34,7 @@ struct Aft {
 
 pub fn build(
     labels: Arc<Labels>,
-    options: &HeadOptions,
+    spec: &HeadSpec,
     distribution: Distribution,
 ) -> Result<Box<dyn Head>> {
     let row = |row: usize| {
@@ -54,7 +56,7 @@ pub fn build(
     // Censoring hides the long times, so the location starts later than those seen.
     let events = labels.mean(|row| f64::from(labels.status[row] > 0)).max(1e-9);
     let location = mean - spread * events.ln() * 0.7 - labels.mean_offset();
-    let outputs = 1 + usize::from(options.flexible);
+    let outputs = 1 + usize::from(spec.flexible);
     let null = NullModel {
         centre: [location, 0.0][..outputs].to_vec(),
         scale: [spread, 0.5][..outputs].to_vec(),
@@ -125,11 +127,9 @@ impl Head for Aft {
         loss
     }
 
-    fn save(&mut self, _: &[f64], shared: &[f64]) -> Parts {
-        Parts::from([
-            ("log_scale", shared.to_vec()),
-            ("outputs", vec![self.null.centre.len() as f64]),
-        ])
+    fn save(&mut self, _: &[f64], shared: &[f64]) -> SavedHead {
+        let spread = Spread { log_scale: shared[0], outputs: self.null.centre.len() };
+        SavedHead { spread: Some(spread), ..SavedHead::default() }
     }
 }
 
@@ -139,8 +139,8 @@ struct Parametric {
     outputs: usize,
 }
 
-pub fn restore(parts: &Parts, distribution: Distribution) -> Result<Box<dyn Predictor>> {
-    let (log_scale, outputs) = (parts.number("log_scale")?, parts.number("outputs")? as usize);
+pub fn restore(saved: &SavedHead, distribution: Distribution) -> Result<Box<dyn Predictor>> {
+    let Spread { log_scale, outputs } = part(&saved.spread, "spread")?;
     intact((1..=2).contains(&outputs), "outputs")?;
     Ok(Box::new(Curves(Parametric { distribution, log_scale, outputs })))
 }

@@ -1,9 +1,10 @@
 //! Cross-entropy for one or more yes-or-no responses. Outputs are log odds.
 
 use super::targets::{Targets, Transform};
-use super::{Batch, Head, HeadOptions, NullModel, Parts, Predictor};
+use super::{Batch, Head, HeadSpec, NullModel, SavedHead};
 use crate::error::{Result, require};
 use crate::labels::Labels;
+use crate::prediction::Predictor;
 use crate::real::{dot, logistic, softplus, vectorised};
 use std::sync::Arc;
 
@@ -13,10 +14,10 @@ struct Bernoulli {
     standardize: bool,
 }
 
-pub fn build(labels: Arc<Labels>, options: &HeadOptions) -> Result<Box<dyn Head>> {
+pub fn build(labels: Arc<Labels>, spec: &HeadSpec) -> Result<Box<dyn Head>> {
     let shares = labels.targets.iter().all(|target| (0.0..=1.0).contains(target));
     require(shares && !labels.targets.is_empty(), "Cross-entropy needs a response from 0 to 1.")?;
-    Ok(Box::new(Bernoulli { targets: Targets::new(labels), standardize: options.standardize }))
+    Ok(Box::new(Bernoulli { targets: Targets::new(labels), standardize: spec.standardize }))
 }
 
 impl Head for Bernoulli {
@@ -47,12 +48,12 @@ impl Head for Bernoulli {
         })
     }
 
-    fn save(&mut self, _: &[f64], _: &[f64]) -> Parts {
-        Parts::default()
+    fn save(&mut self, _: &[f64], _: &[f64]) -> SavedHead {
+        SavedHead::default()
     }
 }
 
-pub fn restore(_: &Parts) -> Result<Box<dyn Predictor>> {
+pub fn restore(_: &SavedHead) -> Result<Box<dyn Predictor>> {
     Ok(Box::new(Transform(|values: &mut [f64], _| {
         values.iter_mut().for_each(|value| *value = logistic(*value));
     })))

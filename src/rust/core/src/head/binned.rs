@@ -2,9 +2,11 @@
 //!
 //! Arrays here go by interval, then cause, then row, so that loops over rows are vectorised.
 
-use super::{Batch, Head, HeadOptions, NullModel, Parts, Predictor};
-use crate::error::Result;
+use super::saved::part;
+use super::{Batch, Head, HeadSpec, NullModel, SavedHead};
+use crate::error::{Result, require};
 use crate::labels::Labels;
+use crate::prediction::Predictor;
 use crate::real::{Real, add_scaled, clamp, fast_ln, vectorised};
 use crate::survival::curves::{Curves, Hazard, State, Track, Walk};
 use crate::survival::grid::Grid;
@@ -78,11 +80,21 @@ struct Binned<R> {
     logits: Vec<f64>,
 }
 
-pub fn build<R: Rule>(labels: Arc<Labels>, options: &HeadOptions) -> Result<Box<dyn Head>> {
-    let grid = Arc::new(Grid::new(&labels, options, options.flexible || R::ALWAYS_FLEXIBLE)?);
+pub fn build<R: Rule>(labels: Arc<Labels>, spec: &HeadSpec) -> Result<Box<dyn Head>> {
+    let grid = Arc::new(match &spec.grid {
+        Some(saved) => Grid::restore(saved)?,
+        None => {
+            Grid::new(&labels, &spec.cuts, spec.intervals, spec.flexible || R::ALWAYS_FLEXIBLE)?
+        }
+    });
+    require(grid.causes == labels.levels, "The causes are not those of the fit.")?;
+    let end = grid.start(grid.intervals());
+    let inside =
+        labels.time.iter().zip(&labels.status).all(|(&at, &status)| status == 0 || at <= end);
+    require(inside, "An event lies past the fit's last interval.")?;
     let place = |row: usize| [labels.entry(row), labels.time[row]].map(|time| grid.position(time));
     Ok(Box::new(Binned {
-        rule: R::new(options.flexible),
+        rule: R::new(spec.flexible),
         positions: (0..labels.rows).map(place).collect(),
         labels,
         grid,
@@ -168,8 +180,8 @@ impl<R: Rule> Head for Binned<R> {
         loss
     }
 
-    fn save(&mut self, _: &[f64], shared: &[f64]) -> Parts {
-        self.grid.save(shared)
+    fn save(&mut self, _: &[f64], shared: &[f64]) -> SavedHead {
+        SavedHead { grid: Some(self.grid.save(shared)), ..SavedHead::default() }
     }
 }
 
@@ -186,8 +198,9 @@ struct Stepped<R> {
     rule: PhantomData<R>,
 }
 
-pub fn restore<R: Rule>(parts: &Parts) -> Result<Box<dyn Predictor>> {
-    let (grid, levels) = Grid::restore(parts)?;
+pub fn restore<R: Rule>(saved: &SavedHead) -> Result<Box<dyn Predictor>> {
+    let saved = part(&saved.grid, "grid")?;
+    let (grid, levels) = (Grid::restore(&saved)?, saved.levels);
     Ok(Box::new(Curves(Stepped::<R> { grid, levels, rule: PhantomData })))
 }
 

@@ -1,8 +1,10 @@
 //! Cox's partial likelihood, with one log relative hazard for each cause.
 
-use super::{Batch, Comparisons, Head, HeadOptions, NullModel, Parts, Predictor};
+use super::saved::part;
+use super::{Batch, Comparisons, Head, HeadSpec, NullModel, SavedHead};
 use crate::error::{Result, require};
 use crate::labels::Labels;
+use crate::prediction::Predictor;
 use crate::survival::Ties;
 use crate::survival::baseline::Baseline;
 use crate::survival::curves::Curves;
@@ -76,13 +78,13 @@ impl Cox {
     }
 }
 
-pub fn build(labels: Arc<Labels>, options: &HeadOptions) -> Result<Box<dyn Head>> {
+pub fn build(labels: Arc<Labels>, spec: &HeadSpec) -> Result<Box<dyn Head>> {
     require(labels.time.len() == labels.rows, "The Cox head needs a time for each row.")?;
-    Ok(Box::new(Cox::new(labels, options.ties)))
+    Ok(Box::new(Cox::new(labels, spec.ties)))
 }
 
-pub fn restore(parts: &Parts) -> Result<Box<dyn Predictor>> {
-    Ok(Box::new(Curves(Baseline::restore(parts)?)))
+pub fn restore(saved: &SavedHead) -> Result<Box<dyn Predictor>> {
+    Ok(Box::new(Curves(part(&saved.baseline, "baseline")?.checked()?)))
 }
 
 /// The log partial likelihood at `scores`, and its gradient.
@@ -114,7 +116,14 @@ impl Head for Cox {
         self.evaluate(batch.outputs, batch.gradient)
     }
 
-    fn save(&mut self, outputs: &[f64], _: &[f64]) -> Parts {
+    /// Each row's expected number of events.
+    fn curvature(&mut self, _: &[f64], _: &[f64], gradient: &[f64], output: usize) -> Vec<f64> {
+        let own = gradient[output..].iter().step_by(self.causes.len());
+        let events = &self.causes[output].sets.event_weight;
+        own.zip(events).map(|(excess, observed)| (excess + observed).max(0.0)).collect()
+    }
+
+    fn save(&mut self, outputs: &[f64], _: &[f64]) -> SavedHead {
         let count = self.causes.len();
         if count > 1 && self.ties == Ties::Efron {
             // Only Breslow's increments multiply out to the Aalen-Johansen estimate.
@@ -132,13 +141,15 @@ impl Head for Cox {
             }));
         }
         jumps.sort_by_key(|jump| jump.0);
-        Parts::from([
-            ("centre", centre),
-            ("stratum", jumps.iter().map(|jump| f64::from(stratum_of(jump.0))).collect()),
-            ("time", jumps.iter().map(|jump| self.timeline.time_of(jump.0)).collect()),
-            ("cause", jumps.iter().map(|jump| jump.1 as f64).collect()),
-            ("log_hazard", jumps.iter().map(|jump| jump.2).collect()),
-        ])
+        let baseline = Baseline {
+            centre,
+            stratum: jumps.iter().map(|jump| stratum_of(jump.0)).collect(),
+            time: jumps.iter().map(|jump| self.timeline.time_of(jump.0)).collect(),
+            cause: jumps.iter().map(|jump| jump.1).collect(),
+            log_hazard: jumps.iter().map(|jump| jump.2).collect(),
+            ..Baseline::default()
+        };
+        SavedHead { baseline: Some(baseline), ..SavedHead::default() }
     }
 
     fn comparisons(&self, batch_size: usize) -> Option<Comparisons> {

@@ -1,10 +1,12 @@
 //! Half the squared error, with each response in units of its own spread.
 
+use super::saved::part;
 use super::targets::{Targets, Transform};
-use super::{Batch, Head, HeadOptions, NullModel, Parts, Predictor};
-use crate::activation::{ACTIVATIONS, Activation, Dropout};
-use crate::error::{Error, Result, require};
+use super::{Batch, Head, HeadSpec, NullModel, SavedHead};
+use crate::activation::{Activation, Dropout};
+use crate::error::{Result, require};
 use crate::labels::Labels;
+use crate::prediction::Predictor;
 use crate::real::{dot, largest_size, vectorised};
 use std::sync::Arc;
 
@@ -17,10 +19,10 @@ struct Gaussian {
     per_spread: Vec<f64>,
 }
 
-pub fn build(labels: Arc<Labels>, options: &HeadOptions) -> Result<Box<dyn Head>> {
+pub fn build(labels: Arc<Labels>, spec: &HeadSpec) -> Result<Box<dyn Head>> {
     require(!labels.targets.is_empty(), "The response has no columns.")?;
     let mut null = NullModel::centred_at(vec![0.0; labels.target_columns().len()]);
-    if options.standardize && options.output == Activation::Identity {
+    if spec.standardize && spec.output == Activation::Identity {
         for (at, column) in labels.target_columns().enumerate() {
             let unit = largest_size(column).max(1e-300);
             let value = |row: usize| (column[row] - labels.offset.get(row).unwrap_or(&0.0)) / unit;
@@ -32,7 +34,7 @@ pub fn build(labels: Arc<Labels>, options: &HeadOptions) -> Result<Box<dyn Head>
         }
     }
     let targets = Targets::new(labels);
-    Ok(Box::new(Gaussian { targets, null, output: options.output, per_spread: Vec::new() }))
+    Ok(Box::new(Gaussian { targets, null, output: spec.output, per_spread: Vec::new() }))
 }
 
 impl Head for Gaussian {
@@ -66,16 +68,13 @@ impl Head for Gaussian {
         })
     }
 
-    fn save(&mut self, _: &[f64], _: &[f64]) -> Parts {
-        let used = ACTIVATIONS.iter().filter(|(_, activation)| *activation == self.output);
-        Parts(used.map(|(name, _)| ((*name).to_owned(), Vec::new())).collect())
+    fn save(&mut self, _: &[f64], _: &[f64]) -> SavedHead {
+        SavedHead { output: Some(self.output), ..SavedHead::default() }
     }
 }
 
-/// The only part is named after the output's activation.
-pub fn restore(parts: &Parts) -> Result<Box<dyn Predictor>> {
-    let output = parts.0.first().and_then(|(name, _)| Activation::from_name(name).ok());
-    let output = output.ok_or_else(|| Error::Damaged("head".into()))?;
+pub fn restore(saved: &SavedHead) -> Result<Box<dyn Predictor>> {
+    let output = part(&saved.output, "output")?;
     Ok(Box::new(Transform(move |values: &mut [f64], _| {
         output.apply(values, Dropout::default());
     })))

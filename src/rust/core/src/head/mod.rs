@@ -8,71 +8,130 @@ mod deephit;
 mod gaussian;
 mod logistic_hazard;
 mod piecewise;
-mod prediction;
+mod poisson;
+mod quantile;
+mod saved;
 mod softmax;
 mod targets;
 
 pub use cox::log_likelihood as cox_log_likelihood;
-pub use prediction::{Kind, Parts, Paths, Predictor, Query, predict};
+pub use saved::SavedHead;
 
 use crate::activation::Activation;
-use crate::error::{Result, lookup};
+use crate::error::{Error, Result};
 use crate::labels::Labels;
+use crate::prediction::Predictor;
 use crate::survival::Ties;
 use crate::survival::distribution::Distribution::{ExtremeValue, Logistic, Normal};
+use crate::survival::grid::SavedGrid;
+use serde::{Deserialize, Serialize};
 use std::sync::Arc;
 
-type Build = fn(Arc<Labels>, &HeadOptions) -> Result<Box<dyn Head>>;
+macro_rules! capabilities {
+    ($($(#[$doc:meta])* $name:ident,)*) => {
+        /// What a head fits, and how it behaves. Callers read this, and never test a head's name.
+        #[derive(Clone, Copy, Serialize)]
+        pub struct Capabilities {
+            $($(#[$doc])* pub $name: bool,)*
+        }
+
+        impl Capabilities {
+            const NONE: Self = Self { $($name: false,)* };
+        }
+    };
+}
+
+capabilities! {
+    survival,
+    means,
+    counts,
+    /// Of one response, with an output for each.
+    quantiles,
+    /// One or more yes-or-no responses.
+    binary,
+    /// One of several classes, with an output for each.
+    classes,
+    strata,
+    offset,
+    /// (start, stop] rows.
+    entry,
+    causes,
+    /// Left and interval censoring.
+    interval,
+    /// Events at time zero.
+    zero,
+    /// It estimates a baseline hazard, which is its intercept and ends with the follow-up.
+    baseline,
+    /// Its score is a log hazard ratio, from a partial likelihood that compares rows.
+    proportional,
+    /// It cuts time into intervals.
+    cuts,
+    /// Its loss is a negative log-likelihood.
+    likelihood,
+    /// The variance of its errors is left to be estimated from them.
+    dispersion,
+}
+
+type Build = fn(Arc<Labels>, &HeadSpec) -> Result<Box<dyn Head>>;
 
 #[derive(Clone, Copy)]
 pub struct Entry {
-    /// What the head can fit: "means", "binary", "classes" or "survival", and any of "strata",
-    /// "offset", "entry", "causes", "interval", "zero" (events at time zero) and "beyond" (times
-    /// past the last follow-up).
-    pub fits: &'static str,
+    pub can: Capabilities,
     pub build: Build,
-    pub restore: fn(&Parts) -> Result<Box<dyn Predictor>>,
+    pub restore: fn(&SavedHead) -> Result<Box<dyn Predictor>>,
 }
 
 macro_rules! heads {
-    ($($name:literal: $fits:literal, $module:ident $(::<$rule:ty>)? $(($variant:expr))?;)*) => {
+    ($($name:literal: $module:ident $(::<$rule:ty>)? $(($variant:expr))?, [$($can:ident)*];)*) => {
         &[$(($name, Entry {
-            fits: $fits,
-            build: |labels, options| $module::build$(::<$rule>)?(labels, options $(, $variant)?),
-            restore: |parts| $module::restore$(::<$rule>)?(parts $(, $variant)?),
+            can: Capabilities { $($can: true,)* ..Capabilities::NONE },
+            build: |labels, spec| $module::build$(::<$rule>)?(labels, spec $(, $variant)?),
+            restore: |saved| $module::restore$(::<$rule>)?(saved $(, $variant)?),
         })),*]
     };
 }
 
 pub const HEADS: &[(&str, Entry)] = heads! {
-    "cox": "survival strata offset entry causes zero", cox;
-    "piecewise": "survival offset entry causes zero", binned::<piecewise::Piecewise>;
-    "logistic_hazard": "survival offset causes zero", binned::<logistic_hazard::LogisticHazard>;
-    "deephit": "survival causes zero", binned::<deephit::DeepHit>;
-    "weibull": "survival offset entry interval beyond", aft(ExtremeValue);
-    "lognormal": "survival offset entry interval beyond", aft(Normal);
-    "loglogistic": "survival offset entry interval beyond", aft(Logistic);
-    "gaussian": "means offset", gaussian;
-    "bernoulli": "binary offset", bernoulli;
-    "softmax": "classes", softmax;
+    "cox": cox, [survival strata offset entry causes zero baseline proportional likelihood];
+    "piecewise": binned::<piecewise::Piecewise>,
+        [survival offset entry causes zero baseline cuts likelihood];
+    "logistic_hazard": binned::<logistic_hazard::LogisticHazard>,
+        [survival offset causes zero baseline cuts likelihood];
+    "deephit": binned::<deephit::DeepHit>, [survival causes zero baseline cuts];
+    "weibull": aft(ExtremeValue), [survival offset entry interval likelihood];
+    "lognormal": aft(Normal), [survival offset entry interval likelihood];
+    "loglogistic": aft(Logistic), [survival offset entry interval likelihood];
+    "gaussian": gaussian, [means offset likelihood dispersion];
+    "poisson": poisson, [counts offset likelihood];
+    "quantile": quantile, [quantiles offset];
+    "bernoulli": bernoulli, [binary offset likelihood];
+    "softmax": softmax, [classes likelihood];
 };
 
 pub fn find(name: &str) -> Result<Entry> {
-    lookup(HEADS, "head", name)
+    let found = HEADS.iter().find(|(key, _)| *key == name);
+    found.map(|(_, entry)| *entry).ok_or_else(|| Error::Damaged("head".into()))
 }
 
-#[derive(Clone)]
-pub struct HeadOptions {
-    pub ties: Ties,
-    /// Cut points, or none to take `intervals` at event quantiles. Zero lets the events decide.
-    pub cuts: Vec<f64>,
-    pub intervals: usize,
+/// A head reads only the fields that concern it.
+#[derive(Clone, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct HeadSpec {
+    pub name: String,
     /// Whether there are hidden layers. Without them a head is its classical model.
     pub flexible: bool,
     /// Whether outputs are measured from the null model, in the response's spread.
     pub standardize: bool,
+    pub ties: Ties,
+    /// Cut points, or none to take `intervals` at event quantiles. Zero lets the events decide.
+    pub cuts: Vec<f64>,
+    pub intervals: usize,
+    /// The intervals of an earlier fit, to be used as they are.
+    pub grid: Option<SavedGrid>,
     /// What the Gaussian head applies to its outputs.
     pub output: Activation,
+    /// The quantiles to fit, in rising order.
+    pub tau: Vec<f64>,
 }
 
 /// A head sees centre + scale * (the network's output), so a network of zeros is the null model.
@@ -118,8 +177,26 @@ pub trait Head: Fork + Send + Sync {
     /// The loss summed over the batch. [`Labels::information`] is its weight.
     fn loss(&mut self, batch: Batch) -> f64;
 
+    /// By row: about the second derivative of the loss in one output. The last loss was at these
+    /// values, and gave `gradient`. This difference suits a loss that is a sum over rows.
+    fn curvature(
+        &mut self,
+        outputs: &[f64],
+        shared: &[f64],
+        gradient: &[f64],
+        output: usize,
+    ) -> Vec<f64> {
+        let scale = self.null_model().scale;
+        let (width, step, mut moved) = (scale.len(), 1e-4 * scale[output], outputs.to_vec());
+        moved[output..].iter_mut().step_by(width).for_each(|value| *value += step);
+        let (mut after, shared_gradient) = (vec![0.0; moved.len()], &mut vec![0.0; shared.len()]);
+        self.loss(Batch { outputs: &moved, shared, gradient: &mut after, shared_gradient });
+        let changes = after.iter().zip(gradient).skip(output).step_by(width);
+        changes.map(|(after, before)| ((after - before) / step).max(0.0)).collect()
+    }
+
     /// What prediction needs. The last loss was over all rows, at these values.
-    fn save(&mut self, outputs: &[f64], shared: &[f64]) -> Parts;
+    fn save(&mut self, outputs: &[f64], shared: &[f64]) -> SavedHead;
 
     fn comparisons(&self, _batch_size: usize) -> Option<Comparisons> {
         None

@@ -1,9 +1,10 @@
 //! Cross-entropy over several classes, with one output each. The target is the class's number.
 
 use super::targets::{Targets, Transform};
-use super::{Batch, Head, HeadOptions, NullModel, Parts, Predictor};
+use super::{Batch, Head, HeadSpec, NullModel, SavedHead};
 use crate::error::{Result, require};
 use crate::labels::Labels;
+use crate::prediction::Predictor;
 use crate::real::{Real, fast_ln, larger, vectorised};
 use std::sync::Arc;
 
@@ -13,11 +14,11 @@ struct Softmax {
     standardize: bool,
 }
 
-pub fn build(labels: Arc<Labels>, options: &HeadOptions) -> Result<Box<dyn Head>> {
+pub fn build(labels: Arc<Labels>, spec: &HeadSpec) -> Result<Box<dyn Head>> {
     let known =
         labels.targets.iter().all(|&class| class >= 0.0 && (class as usize) < labels.levels);
     require(known && labels.targets.len() == labels.rows, "A class is not one of the levels.")?;
-    Ok(Box::new(Softmax { targets: Targets::new(labels), standardize: options.standardize }))
+    Ok(Box::new(Softmax { targets: Targets::new(labels), standardize: spec.standardize }))
 }
 
 /// Turns each row into probabilities, and reports the logarithm of its normaliser.
@@ -67,12 +68,12 @@ impl Head for Softmax {
         loss
     }
 
-    fn save(&mut self, _: &[f64], _: &[f64]) -> Parts {
-        Parts::default()
+    fn save(&mut self, _: &[f64], _: &[f64]) -> SavedHead {
+        SavedHead::default()
     }
 }
 
-pub fn restore(_: &Parts) -> Result<Box<dyn Predictor>> {
+pub fn restore(_: &SavedHead) -> Result<Box<dyn Predictor>> {
     Ok(Box::new(Transform(|values: &mut [f64], classes: usize| {
         normalise(values, classes, &mut vec![0.0; values.len() / classes]);
     })))

@@ -1,9 +1,9 @@
 //! What the heads for means and classes share.
 
-use super::{Predictor, Query};
 use crate::error::{Result, intact};
 use crate::labels::Labels;
 use crate::linalg::Layout;
+use crate::prediction::{Predictor, Query};
 use ndarray::ArrayViewMut2;
 use std::sync::Arc;
 

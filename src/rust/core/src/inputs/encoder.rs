@@ -1,44 +1,55 @@
-//! The fixed map from a row of predictors to a network's inputs: the scaled columns, then flags
-//! for missing values, then bins.
+//! The fixed map from a row of predictors to a network's inputs. The dense inputs are the scaled
+//! columns, then flags for missing values, then piecewise-linear bins.
 
-use super::Columns;
+use super::{Columns, SparseInputs};
 use crate::error::{Result, intact};
 use crate::linalg::Layout;
 use crate::real::{Real, clamp, vectorised};
+use serde::{Deserialize, Serialize};
 use std::ops::Range;
 
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Encoder {
+    /// The columns that are dense inputs. The next three vectors go with them.
+    pub dense: Vec<usize>,
     pub centre: Vec<f64>,
     pub factor: Vec<f64>,
-    /// What stands in for a missing value.
     pub imputed: Vec<f64>,
     /// Whether scaled values are drawn smoothly into (-3, 3).
-    pub soften: bool,
+    pub smooth_clip: bool,
     /// Columns whose being missing is an input.
     pub flagged: Vec<usize>,
     pub bins: PiecewiseLinear,
+    pub sparse: Option<SparseInputs>,
 }
 
-/// Piecewise-linear bins: each rises by one between two scaled values of a column, and is zero at
-/// the column's centre.
-#[derive(Clone, Default)]
+/// Each bin rises by one between two values of a scaled input, and is zero at its centre.
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct PiecewiseLinear {
-    pub column: Vec<usize>,
+    pub input: Vec<usize>,
     pub low: Vec<f64>,
     pub high: Vec<f64>,
 }
 
+/// The most rows that are encoded at once.
+const PART: usize = 256;
+
 impl Encoder {
     pub fn check(&self, columns: usize) -> Result<()> {
-        let bins = &self.bins;
-        let numbers = [&self.centre, &self.factor, &self.imputed, &bins.low, &bins.high];
-        let holds = numbers[..3].iter().all(|part| part.len() == columns)
-            && numbers[3..].iter().all(|part| part.len() == bins.column.len())
-            && numbers.into_iter().flatten().all(|value| value.is_finite())
-            && bins.low.iter().zip(&bins.high).all(|(low, high)| high - low > 1e-6)
-            && self.flagged.iter().chain(&bins.column).all(|&column| column < columns);
+        let (bins, dense) = (&self.bins, self.dense.len());
+        let sparse = self.sparse.iter().flat_map(|sparse| &sparse.columns);
+        let holds =
+            [&self.centre, &self.factor, &self.imputed].iter().all(|all| all.len() == dense)
+                && [&bins.low, &bins.high].iter().all(|all| all.len() == bins.input.len())
+                && bins.low.iter().zip(&bins.high).all(|(low, high)| high - low > 1e-6)
+                && bins.input.iter().all(|&input| input < dense)
+                && self.sparse.iter().all(|sparse| sparse.factor.len() == sparse.columns.len())
+                && self.dense.iter().chain(&self.flagged).chain(sparse).all(|&at| at < columns);
         intact(holds, "encoder")
+    }
+
+    pub fn sparse_width(&self) -> usize {
+        self.sparse.as_ref().map_or(0, |sparse| sparse.columns.len())
     }
 
     /// The number of inputs before the bins.
@@ -47,13 +58,13 @@ impl Encoder {
     }
 
     pub fn width(&self) -> usize {
-        self.base_width() + self.bins.column.len()
+        self.base_width() + self.bins.input.len()
     }
 
     #[inline(always)]
     pub(super) fn scaler(&self, column: usize) -> impl Fn(f64) -> f64 + use<> {
-        let (scale, soften) = (self.linear_scaler::<f64>(column), self.soften);
-        move |x| if soften { smooth_clip(scale(x)) } else { scale(x) }
+        let (scale, clips) = (self.linear_scaler::<f64>(column), self.smooth_clip);
+        move |x| if clips { smooth_clip(scale(x)) } else { scale(x) }
     }
 
     #[inline(always)]
@@ -76,23 +87,27 @@ impl Encoder {
         stride: usize,
         target: &mut [T],
     ) {
+        let mut scratch = [0.0; PART];
         vectorised!(for (input, target) in inputs.zip(target.chunks_exact_mut(stride)) {
-            let target = &mut target[..rows.len()];
-            if let Some(flag) = input.checked_sub(self.centre.len()) {
-                for (target, x) in
-                    target.iter_mut().zip(&x.columns[self.flagged[flag]][rows.clone()])
-                {
-                    *target = if x.is_nan() { T::one() } else { T::zero() };
+            let flag = input.checked_sub(self.dense.len());
+            let column = x.column(flag.map_or_else(|| self.dense[input], |at| self.flagged[at]));
+            for (part, target) in target[..rows.len()].chunks_mut(PART).enumerate() {
+                let first = rows.start + part * PART;
+                let values = column.read(first..first + target.len(), &mut scratch);
+                if flag.is_some() {
+                    for (target, x) in target.iter_mut().zip(values) {
+                        *target = if x.is_nan() { T::one() } else { T::zero() };
+                    }
+                    continue;
                 }
-                continue;
-            }
-            let scale = self.linear_scaler(input);
-            for (target, &x) in target.iter_mut().zip(&x.columns[input][rows.clone()]) {
-                *target = scale(x);
-            }
-            if self.soften {
-                for value in target {
-                    *value = smooth_clip(*value);
+                let scale = self.linear_scaler(input);
+                for (target, &x) in target.iter_mut().zip(values) {
+                    *target = scale(x);
+                }
+                if self.smooth_clip {
+                    for value in target {
+                        *value = smooth_clip(*value);
+                    }
                 }
             }
         });
@@ -124,7 +139,7 @@ fn bin_value<T: Real>(value: T, low: T, high: T, steepness: T) -> T {
 
 impl<T: Real> Expansion<T> {
     pub fn new(encoder: &Encoder) -> Self {
-        let PiecewiseLinear { column, low, high } = &encoder.bins;
+        let PiecewiseLinear { input: column, low, high } = &encoder.bins;
         let (mut runs, mut start) = (Vec::new(), 0);
         for run in column.chunk_by(|a, b| a == b).flat_map(|same| same.chunks(RUN)) {
             runs.push((start, run[0]));

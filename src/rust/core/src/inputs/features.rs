@@ -2,7 +2,7 @@
 //! caller's columns.
 
 use super::encoder::Expansion;
-use super::{Columns, Encoder};
+use super::{Columns, Encoder, Entries, SparseRows};
 use crate::linalg::{Buffer, Layout};
 use crate::parallel;
 use crate::real::Real;
@@ -13,12 +13,19 @@ pub struct Features<T> {
     expansion: Expansion<T>,
     /// The base inputs, row by row.
     copy: Option<Buffer<T>>,
+    sparse: Option<SparseRows<T>>,
 }
 
 impl<T: Real> Features<T> {
-    /// Copies nothing, and serves only runs of consecutive rows.
-    pub fn streamed(encoder: Encoder) -> Self {
-        Self { expansion: Expansion::new(&encoder), encoder, copy: None }
+    /// Copies no dense column, and serves only runs of consecutive rows.
+    pub fn streamed(encoder: Encoder, x: &Columns) -> Self {
+        let sparse = encoder.sparse.as_ref().map(|inputs| SparseRows::new(inputs, x));
+        Self { expansion: Expansion::new(&encoder), encoder, copy: None, sparse }
+    }
+
+    /// The sparse inputs of `rows`, if there are any.
+    pub fn entries<'a>(&'a self, rows: &'a [u32]) -> Option<Entries<'a, T>> {
+        self.sparse.as_ref().map(|all| Entries { all, rows })
     }
 
     pub fn copied(encoder: Encoder, x: &Columns) -> Self {
@@ -42,7 +49,7 @@ impl<T: Real> Features<T> {
                 }
             }
         });
-        Self { copy: Some(copy), ..Self::streamed(encoder) }
+        Self { copy: Some(copy), ..Self::streamed(encoder, x) }
     }
 
     pub fn drop_copy(&mut self) {

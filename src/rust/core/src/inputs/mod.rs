@@ -1,14 +1,18 @@
 //! From the caller's columns to a network's inputs.
 
+mod columns;
 mod encoder;
 mod features;
+mod sparse;
 mod summary;
 
+pub use columns::{Block, Column, Columns};
 pub use encoder::{Encoder, PiecewiseLinear};
 pub(crate) use features::Features;
-pub use summary::{Scaling, reference_point};
+pub use sparse::SparseInputs;
+pub(crate) use sparse::{Entries, SparseRows};
+pub use summary::{Encoding, Scaling, reference_point};
 
-use crate::error::{Result, require};
 use crate::real::{largest_size, sum, vectorised};
 
 /// Whether any value is missing, and whether any is infinite.
@@ -18,29 +22,4 @@ pub fn survey(values: &[f64]) -> [bool; 2] {
     }
     let infinite = vectorised!(largest_size(values)) == f64::INFINITY;
     [values.iter().any(|value| value.is_nan()), infinite]
-}
-
-/// Predictors, borrowed from the caller. NaN means missing.
-pub struct Columns<'a> {
-    rows: usize,
-    columns: Vec<&'a [f64]>,
-}
-
-impl<'a> Columns<'a> {
-    /// Each block is one or more whole columns.
-    pub fn new(rows: usize, blocks: &[&'a [f64]]) -> Result<Self> {
-        require(rows > 0 && rows < 1 << 30, "The number of rows must be from 1 to a billion.")?;
-        let whole = blocks.iter().all(|block| block.len() % rows == 0);
-        require(whole, "The predictors differ in length.")?;
-        let columns = blocks.iter().flat_map(|block| block.chunks_exact(rows)).collect();
-        Ok(Self { rows, columns })
-    }
-
-    pub fn rows(&self) -> usize {
-        self.rows
-    }
-
-    pub fn width(&self) -> usize {
-        self.columns.len()
-    }
 }

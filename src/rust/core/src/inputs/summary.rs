@@ -1,11 +1,20 @@
 //! Learns an [`Encoder`] from the training columns.
 
-use super::{Columns, Encoder, PiecewiseLinear};
-use crate::error::{Result, lookup};
+use super::{Column, Columns, Encoder, PiecewiseLinear, SparseInputs};
 use crate::parallel;
 use crate::real::{clamp, dot, largest_size, reduce, sum, vectorised};
+use serde::Deserialize;
 
-#[derive(Clone, Copy, PartialEq, Debug)]
+#[derive(Clone, Copy, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Encoding {
+    pub scaling: Scaling,
+    /// Piecewise-linear bins for each numeric column, under robust scaling.
+    pub bins: usize,
+}
+
+#[derive(Clone, Copy, PartialEq, Debug, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Scaling {
     None,
     /// By the root mean square, without centring: for a model without an intercept.
@@ -14,18 +23,6 @@ pub enum Scaling {
     Standard,
     /// By median and interquartile range, with outliers drawn in.
     Robust,
-}
-
-impl Scaling {
-    pub fn from_name(name: &str) -> Result<Self> {
-        let table = [
-            ("none", Self::None),
-            ("size", Self::Size),
-            ("standard", Self::Standard),
-            ("robust", Self::Robust),
-        ];
-        lookup(&table, "scaling", name)
-    }
 }
 
 /// Quantiles come from at most this many rows.
@@ -117,32 +114,68 @@ fn robust(values: &[f64], mean: f64, deviation: f64, bins: usize) -> (f64, f64, 
     (quantile(0.5), if quartiles > 0.0 { quartiles } else { 2.0 * deviation }, edges)
 }
 
+/// The same factors as dense inputs would get, from the entries alone.
+fn sparse_inputs(x: &Columns, scaling: Scaling, columns: Vec<usize>) -> SparseInputs {
+    // By column: the largest size, and the sum and sum of squares in that unit.
+    let mut moments = vec![None; x.width()];
+    columns.iter().for_each(|&column| moments[column] = Some([0.0_f64; 3]));
+    let wanted: Vec<bool> = moments.iter().map(Option::is_some).collect();
+    x.each_entry(
+        |column| wanted[column],
+        |_, column, value| {
+            if let Some([size, total, squares]) = &mut moments[column] {
+                let unit = size.max(value.abs());
+                let (kept, value) = (*size / unit, value / unit);
+                (*size, *total) = (unit, *total * kept + value);
+                *squares = *squares * kept * kept + value * value;
+            }
+        },
+    );
+    let factor = |[size, total, squares]: [f64; 3]| {
+        let (mean, square) = (total / x.rows() as f64, squares / x.rows() as f64);
+        let spread = match scaling {
+            Scaling::None => 1.0,
+            Scaling::Size => size * square.sqrt(),
+            Scaling::Standard => size * (square - mean * mean).sqrt(),
+            Scaling::Robust => size,
+        };
+        if spread > 1e-300 { 1.0 / spread } else { 0.0 }
+    };
+    SparseInputs { columns, factor: moments.into_iter().flatten().map(factor).collect() }
+}
+
 impl Encoder {
-    pub fn learn(x: &Columns, scaling: Scaling, bins: usize) -> Self {
-        let mut summaries = vec![Summary::default(); x.width()];
-        parallel::each(summaries.iter_mut().zip(&x.columns), |(summary, column)| {
-            *summary = summarise(column, scaling, bins);
+    /// `sparse` lists, in order, the columns that are to be sparse inputs.
+    pub fn learn(x: &Columns, encoding: Encoding, sparse: Vec<usize>) -> Self {
+        let Encoding { scaling, bins } = encoding;
+        let dense: Vec<usize> =
+            (0..x.width()).filter(|column| sparse.binary_search(column).is_err()).collect();
+        let mut summaries = vec![Summary::default(); dense.len()];
+        parallel::each(summaries.iter_mut().zip(&dense), |(summary, &column)| {
+            *summary = summarise(&x.values(column), scaling, bins);
         });
-        let mut flagged: Vec<usize> = (0..x.width()).filter(|&at| summaries[at].has_gaps).collect();
+        let gaps = dense.iter().zip(&summaries).filter(|(_, summary)| summary.has_gaps);
+        let mut flagged: Vec<usize> = gaps.map(|(&column, _)| column).collect();
         // The indicators of one factor are missing together, and share a flag.
         flagged.dedup_by(|a, b| {
-            x.columns[*a].iter().zip(x.columns[*b]).all(|(a, b)| a.is_nan() == b.is_nan())
+            x.values(*a).iter().zip(&*x.values(*b)).all(|(a, b)| a.is_nan() == b.is_nan())
         });
         let mut encoder = Self {
+            dense,
             centre: summaries.iter().map(|summary| summary.centre).collect(),
             factor: summaries.iter().map(|summary| summary.factor).collect(),
             imputed: summaries.iter().map(|summary| summary.imputed).collect(),
-            soften: scaling == Scaling::Robust,
+            smooth_clip: scaling == Scaling::Robust,
             flagged,
             bins: PiecewiseLinear::default(),
+            sparse: (!sparse.is_empty()).then(|| sparse_inputs(x, scaling, sparse)),
         };
-        for (column, summary) in summaries.iter().enumerate() {
-            let edges: Vec<f64> =
-                summary.edges.iter().map(|&x| encoder.scaler(column)(x)).collect();
-            for bin in edges.windows(2).filter(|bin| bin[1] - bin[0] > 1e-4) {
-                encoder.bins.column.push(column);
-                encoder.bins.low.push(bin[0]);
-                encoder.bins.high.push(bin[1]);
+        for (input, summary) in summaries.iter().enumerate() {
+            let edges: Vec<f64> = summary.edges.iter().map(|&x| encoder.scaler(input)(x)).collect();
+            for &[low, high] in edges.array_windows().filter(|[low, high]| high - low > 1e-4) {
+                encoder.bins.input.push(input);
+                encoder.bins.low.push(low);
+                encoder.bins.high.push(high);
             }
         }
         encoder
@@ -156,6 +189,12 @@ pub fn reference_point(x: &Columns, weights: Option<&[f64]>) -> Vec<f64> {
         Some(weights) => dot(column, weights) / sum(weights),
         None => sum(column) / column.len() as f64,
     };
-    let is_code = |column: &[f64]| column.iter().all(|&x| x == 0.0 || x.abs() == 1.0);
-    x.columns.iter().map(|column| if is_code(column) { 0.0 } else { mean(column) }).collect()
+    let is_code = |values: &[f64]| values.iter().all(|&x| x == 0.0 || x.abs() == 1.0);
+    let point = |column: usize| match x.column(column) {
+        Column::Dense(values) | Column::Sparse { values, .. } if !is_code(values) => {
+            mean(&x.values(column))
+        }
+        _ => 0.0,
+    };
+    (0..x.width()).map(point).collect()
 }

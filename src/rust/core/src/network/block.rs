@@ -2,6 +2,7 @@
 
 use super::{Layer, Network, Transposed};
 use crate::activation::Dropout;
+use crate::inputs::Entries;
 use crate::linalg::{Buffer, Layout, Write};
 use crate::real::Real;
 use ndarray::{ArrayView2, ArrayViewMut2};
@@ -91,6 +92,7 @@ impl<T: Real> Block<T> {
         &mut self,
         network: &Network,
         weights: &[T],
+        entries: Option<Entries<T>>,
         dropout: Dropout,
     ) -> ArrayView2<'_, T> {
         let (rows, last) = (self.rows, network.layers.len() - 1);
@@ -98,6 +100,9 @@ impl<T: Real> Block<T> {
             let (below, above) = self.values.split_at_mut(depth + 1);
             let sums = above[0].slice_mut(rows * layer.units);
             layer.forward(weights, below[depth].input_of(layer, rows), self.layout, sums);
+            if let (0, Some(lookup), Some(entries)) = (depth, &network.lookup, entries) {
+                entries.forward(lookup, weights, self.layout, sums);
+            }
             if depth < last {
                 if network.activation.needs_sums() {
                     sums[..].clone_into(&mut self.sums[depth]);
@@ -111,16 +116,17 @@ impl<T: Real> Block<T> {
         self.layout.view(outputs, rows, network.outputs())
     }
 
-    /// Carries the output gradients down through the last forward pass.
-    pub fn backward(
+    /// Carries the output gradients down through the last forward pass, and returns that in the
+    /// first layer's sums.
+    pub fn backward<'a>(
         &self,
         network: &Network,
         transposed: &Transposed<T>,
         dropout_rate: f64,
-        grad_output: &mut Gradients<T>,
+        grad_output: &'a mut Gradients<T>,
         write: Write,
         gradient: &mut [T],
-    ) {
+    ) -> ArrayView2<'a, T> {
         let (rows, ones) = (self.rows, &self.values[0].buffer[..self.rows]);
         let [mut above, mut below] = grad_output.0.each_mut();
         if let Some(path) = &network.linear_path {
@@ -144,5 +150,6 @@ impl<T: Real> Block<T> {
                 std::mem::swap(&mut above, &mut below);
             }
         }
+        self.layout.view(above, rows, network.layers[0].units)
     }
 }

@@ -2,43 +2,85 @@
 
 mod block;
 mod layer;
+mod lookup;
 mod transposed;
 
 pub(crate) use block::{Block, Gradients};
 pub use layer::{Layer, Step};
+pub(crate) use lookup::LookupGradient;
 pub(crate) use transposed::Transposed;
 
 use crate::activation::Activation;
+use crate::inputs::Encoder;
 use crate::real::Real;
 use rand::{Rng, RngExt};
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Architecture {
+    pub hidden: Vec<usize>,
+    pub activation: Activation,
+    /// Whether there are direct weights from the dense inputs to the outputs.
+    pub linear_path: bool,
+}
+
+impl Architecture {
+    /// Inputs, units and whether there are biases: of each layer, the linear path and the look-up.
+    fn shapes(&self, encoder: &Encoder, outputs: usize) -> Vec<(usize, usize, bool)> {
+        let widths = [&[encoder.width()], &self.hidden[..], &[outputs]].concat();
+        let layers = widths.array_windows().map(|&[inputs, units]| (inputs, units, true));
+        let path = self.linear_path.then_some((widths[0], outputs, false));
+        let lookup = encoder.sparse.as_ref().map(|_| (encoder.sparse_width(), widths[1], false));
+        layers.chain(path).chain(lookup).collect()
+    }
+
+    /// The number of weights, as a float that cannot overflow.
+    pub fn size(&self, encoder: &Encoder, outputs: usize) -> f64 {
+        let size = |(inputs, units, bias)| (inputs as f64 + f64::from(bias)) * units as f64;
+        self.shapes(encoder, outputs).into_iter().map(size).sum()
+    }
+}
 
 #[derive(Clone)]
 pub struct Network {
     pub activation: Activation,
     /// Hidden layers, then the output layer.
     pub layers: Vec<Layer>,
-    /// Direct weights from inputs to outputs.
     pub linear_path: Option<Layer>,
+    /// The first layer's weights for the sparse inputs.
+    pub lookup: Option<Layer>,
 }
 
 impl Network {
-    pub fn new(widths: &[usize], activation: Activation, linear_path: bool) -> Self {
+    pub fn new(architecture: &Architecture, encoder: &Encoder, outputs: usize) -> Self {
         let mut start = 0;
-        let mut next = |inputs: usize, units: usize, bias: bool| {
+        let next = |(inputs, units, bias)| {
             let layer = Layer { inputs, units, bias, start };
             start = layer.weights().end;
             layer
         };
-        let layers = widths.windows(2).map(|pair| next(pair[0], pair[1], true)).collect();
-        let linear_path = linear_path.then(|| next(widths[0], widths[widths.len() - 1], false));
-        Self { activation, layers, linear_path }
+        let mut layers: Vec<Layer> =
+            architecture.shapes(encoder, outputs).into_iter().map(next).collect();
+        let lookup = layers.pop_if(|_| encoder.sparse.is_some());
+        let linear_path = layers.pop_if(|_| architecture.linear_path);
+        Self { activation: architecture.activation, layers, linear_path, lookup }
     }
 
-    /// The number of weights for these widths, as a float that cannot overflow.
-    pub fn size_for(widths: &[usize]) -> f64 {
-        widths.windows(2).map(|pair| (pair[0] as f64 + 1.0) * pair[1] as f64).sum()
+    /// For each weight in the order of [`crate::spec::Start::ByUnit`], its place in the flat vector.
+    pub fn places_by_unit(&self) -> Vec<usize> {
+        let unit =
+            |layer: Layer, unit| (layer.start + unit..layer.weights().end).step_by(layer.units);
+        let layer = |&layer: &Layer| (0..layer.units).flat_map(move |at| unit(layer, at));
+        self.layers.iter().flat_map(layer).collect()
     }
 
+    /// The number of weights before the look-up's.
+    pub fn dense_size(&self) -> usize {
+        self.lookup.map_or_else(|| self.size(), |lookup| lookup.start)
+    }
+
+    /// The number of dense inputs.
     pub fn inputs(&self) -> usize {
         self.layers[0].inputs
     }
@@ -52,10 +94,10 @@ impl Network {
     }
 
     pub fn all_layers(&self) -> impl Iterator<Item = &Layer> {
-        self.layers.iter().chain(&self.linear_path)
+        self.layers.iter().chain(&self.linear_path).chain(&self.lookup)
     }
 
-    /// The layers that read the inputs.
+    /// The layers that read the dense inputs.
     pub fn entry_layers(&self) -> impl Iterator<Item = &Layer> {
         self.layers[..1].iter().chain(&self.linear_path)
     }
@@ -72,10 +114,14 @@ impl Network {
             let bound = (3.0 * variance).sqrt();
             values.fill_with(|| T::of(bound * (2.0 * rng.random::<f64>() - 1.0)));
         };
-        for layer in self.hidden() {
-            let fan_in = layer.inputs.max(1) as f64;
+        for (depth, layer) in self.hidden().iter().enumerate() {
+            let lookup = self.lookup.filter(|_| depth == 0);
+            let fan_in = (layer.inputs + lookup.map_or(0, |lookup| lookup.inputs)).max(1) as f64;
             draw(&mut weights[layer.biases()], 1.0 / (3.0 * fan_in));
-            draw(&mut weights[layer.weights()], spread * spread * self.activation.gain() / fan_in);
+            for layer in [layer].into_iter().chain(&lookup) {
+                let variance = spread * spread * self.activation.gain() / fan_in;
+                draw(&mut weights[layer.weights()], variance);
+            }
         }
         if let ([_, .., last], None) = (&self.layers[..], self.linear_path) {
             draw(&mut weights[last.weights()], 0.1 / last.inputs as f64);

@@ -1,6 +1,6 @@
-//! Adam, with decoupled weight decay.
+//! Adam, with decoupled weight decay. Sparse rows move only in the steps that touch them.
 
-use super::{Group, Hyperparameters, Objective, Optimizer, Step};
+use super::{Group, Objective, Optimizer, Step};
 use crate::linalg::Buffer;
 use crate::parallel;
 use crate::real::{Real, vectorised};
@@ -20,10 +20,10 @@ pub struct Adam<T> {
 }
 
 impl<T: Real> Adam<T> {
-    pub fn new(hyper: &Hyperparameters, groups: Vec<Group>) -> Self {
+    pub fn new(rate: f64, groups: Vec<Group>) -> Self {
         let len = groups.last().map_or(0, |group| group.range.end);
         let (mean, square) = (Buffer::zeros(len), Buffer::zeros(len));
-        Self { rate: hyper.learn_rate, groups, mean, square, steps: 0.0 }
+        Self { rate, groups, mean, square, steps: 0.0 }
     }
 }
 
@@ -57,10 +57,20 @@ impl<T: Real> Optimizer<T> for Adam<T> {
         self.steps += 1.0;
         let warm_square = (1.0 - MEMORY.powf(self.steps)).sqrt();
         let warm = warm_square / (1.0 - MOMENTUM.powf(self.steps));
-        for Group { range, rate_factor, decay } in &self.groups {
+        for Group { range, rate_factor, decay, sparse_rows } in &self.groups {
             let rate = self.rate * rate_factor;
             let factors =
                 [rate * warm, EPSILON * warm_square, 1.0 / (1.0 + rate * decay)].map(T::of);
+            if let &Some(width) = sparse_rows {
+                let gradient = objective.gradient();
+                vectorised!(for &row in objective.touched() {
+                    let start = range.start + row as usize * width;
+                    let (mean, square) = (&mut self.mean[start..], &mut self.square[start..]);
+                    let values = &mut parameters[start..][..width];
+                    update(values, mean, square, &gradient[start..], factors);
+                });
+                continue;
+            }
             let moments = self.mean[range.clone()]
                 .chunks_mut(CHUNK)
                 .zip(self.square[range.clone()].chunks_mut(CHUNK));

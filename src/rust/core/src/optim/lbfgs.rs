@@ -1,6 +1,6 @@
 //! Limited-memory BFGS with a Wolfe line search.
 
-use super::{Hyperparameters, Objective, Optimizer, Step, Stop};
+use super::{Objective, Optimizer, Step, Stop};
 use crate::real::{Real, add_scaled, dot, largest_size, vectorised};
 
 /// A past move, and the change in gradient along it.
@@ -27,8 +27,8 @@ pub struct Lbfgs {
 }
 
 impl Lbfgs {
-    pub fn new(hyper: &Hyperparameters) -> Self {
-        Self { tolerance: hyper.threshold, ..Self::default() }
+    pub fn new(tolerance: f64) -> Self {
+        Self { tolerance, ..Self::default() }
     }
 
     fn begin<T: Real>(&mut self, parameters: &[T], objective: &mut dyn Objective<T>) {

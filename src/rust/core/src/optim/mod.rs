@@ -5,12 +5,14 @@ mod lbfgs;
 mod rprop;
 mod sgd;
 
-use crate::error::{Result, lookup};
+pub use lbfgs::Lbfgs;
+pub use rprop::RpropSpec;
+
 use crate::real::{Real, largest_size, vectorised};
 use adam::Adam;
-use lbfgs::Lbfgs;
 use rprop::Rprop;
 use rprop::Variant::{Backtracking, Plain, SmallestGradient, SmallestStep};
+use serde::{Deserialize, Serialize};
 use sgd::Sgd;
 use std::ops::Range;
 
@@ -22,13 +24,18 @@ pub trait Objective<T> {
     fn weight(&self) -> f64;
     /// Multiplies by a guess at the inverse Hessian.
     fn precondition(&self, _direction: &mut [f64]) {}
+    /// The rows of a sparse group that the gradient is not zero in.
+    fn touched(&self) -> &[u32] {
+        &[]
+    }
     /// The threads that an update may use.
     fn threads(&self) -> usize {
         1
     }
 }
 
-#[derive(Clone, Copy, PartialEq, Debug)]
+#[derive(Clone, Copy, PartialEq, Debug, Serialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Stop {
     Converged,
     /// The loss is flat, yet the parameters would keep moving: its minimum is at infinity.
@@ -57,44 +64,60 @@ pub struct Group {
     /// A multiple of the learning rate.
     pub rate_factor: f64,
     pub decay: f64,
+    /// If they are rows of this length, of which a step touches only a few.
+    pub sparse_rows: Option<usize>,
 }
 
-#[derive(Clone)]
-pub struct Hyperparameters {
-    pub learn_rate: f64,
-    /// When to stop: a bound on the summed gradient, or for L-BFGS on the expected gain.
-    pub threshold: f64,
-    /// The factors by which rprop's steps shrink and grow.
-    pub step_factors: [f64; 2],
-    /// The least and greatest of rprop's steps.
-    pub step_limits: [f64; 2],
+/// A `threshold` says when to stop: it bounds the summed gradient, or for L-BFGS the expected gain.
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Algorithm {
+    Adam {
+        learn_rate: f64,
+    },
+    Sgd {
+        learn_rate: f64,
+    },
+    Backprop {
+        learn_rate: f64,
+        threshold: f64,
+    },
+    Lbfgs {
+        threshold: f64,
+    },
+    #[serde(rename = "rprop+")]
+    RpropPlus(RpropSpec),
+    #[serde(rename = "rprop-")]
+    RpropMinus(RpropSpec),
+    Sag(RpropSpec),
+    Slr(RpropSpec),
 }
 
-#[derive(Clone, Copy)]
-pub struct Algorithm<T> {
-    pub build: fn(&Hyperparameters, Vec<Group>) -> Box<dyn Optimizer<T>>,
+impl Algorithm {
+    pub fn build<T: Real>(self, groups: Vec<Group>) -> Box<dyn Optimizer<T>> {
+        match self {
+            Self::Adam { learn_rate } => Box::new(Adam::new(learn_rate, groups)),
+            Self::Sgd { learn_rate } => Box::new(Sgd { learn_rate, threshold: None }),
+            Self::Backprop { learn_rate, threshold } => {
+                Box::new(Sgd { learn_rate, threshold: Some(threshold) })
+            }
+            Self::Lbfgs { threshold } => Box::new(Lbfgs::new(threshold)),
+            Self::RpropPlus(spec) => Box::new(Rprop::new(spec, Backtracking)),
+            Self::RpropMinus(spec) => Box::new(Rprop::new(spec, Plain)),
+            Self::Sag(spec) => Box::new(Rprop::new(spec, SmallestGradient)),
+            Self::Slr(spec) => Box::new(Rprop::new(spec, SmallestStep)),
+        }
+    }
+
     /// Whether it applies weight decay itself. For the others the objective holds the penalty.
-    pub decays: bool,
-    /// About how many numbers it keeps for each parameter of a large network.
-    pub memory: usize,
-}
+    pub fn decays(self) -> bool {
+        matches!(self, Self::Adam { .. })
+    }
 
-pub fn algorithms<T: Real>() -> [(&'static str, Algorithm<T>); 8] {
-    let entry = |decays, memory, build| Algorithm { build, decays, memory };
-    [
-        ("adam", entry(true, 2, |hyper, groups| Box::new(Adam::new(hyper, groups)))),
-        ("sgd", entry(false, 0, |hyper, _| Box::new(Sgd::on_mean(hyper)))),
-        ("backprop", entry(false, 0, |hyper, _| Box::new(Sgd::on_sum(hyper)))),
-        ("lbfgs", entry(false, 48, |hyper, _| Box::new(Lbfgs::new(hyper)))),
-        ("rprop+", entry(false, 4, |hyper, _| Box::new(Rprop::new(hyper, Backtracking)))),
-        ("rprop-", entry(false, 4, |hyper, _| Box::new(Rprop::new(hyper, Plain)))),
-        ("sag", entry(false, 4, |hyper, _| Box::new(Rprop::new(hyper, SmallestGradient)))),
-        ("slr", entry(false, 4, |hyper, _| Box::new(Rprop::new(hyper, SmallestStep)))),
-    ]
-}
-
-pub fn find<T: Real>(name: &str) -> Result<Algorithm<T>> {
-    lookup(&algorithms(), "algorithm", name)
+    /// At most how many numbers it keeps for each parameter of a large network.
+    pub fn memory(self) -> usize {
+        if matches!(self, Self::Lbfgs { .. }) { 48 } else { 4 }
+    }
 }
 
 /// Whether no summed partial derivative exceeds `threshold`.

@@ -1,7 +1,17 @@
 //! Resilient propagation: each parameter has its own step, and only the gradient's sign counts.
 
-use super::{Hyperparameters, Objective, Optimizer, Step, Stop, is_flat};
+use super::{Objective, Optimizer, Step, Stop, is_flat};
 use crate::real::Real;
+use serde::Deserialize;
+
+#[derive(Clone, Copy, Debug, Deserialize)]
+pub struct RpropSpec {
+    pub threshold: f64,
+    /// The factors by which steps shrink and grow.
+    pub step_factors: [f64; 2],
+    /// The least and greatest step.
+    pub step_limits: [f64; 2],
+}
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Variant {
@@ -16,7 +26,7 @@ pub enum Variant {
 const FIRST_STEP: f64 = 0.1;
 
 pub struct Rprop {
-    hyper: Hyperparameters,
+    spec: RpropSpec,
     variant: Variant,
     steps: Vec<f64>,
     signs: Vec<f64>,
@@ -27,8 +37,8 @@ fn sign(value: f64) -> f64 {
 }
 
 impl Rprop {
-    pub fn new(hyper: &Hyperparameters, variant: Variant) -> Self {
-        Self { hyper: hyper.clone(), variant, steps: Vec::new(), signs: Vec::new() }
+    pub fn new(spec: RpropSpec, variant: Variant) -> Self {
+        Self { spec, variant, steps: Vec::new(), signs: Vec::new() }
     }
 
     fn reset_one_step(&mut self, derivative: impl Fn(usize) -> f64) {
@@ -40,7 +50,7 @@ impl Rprop {
         if let Some(chosen) = moving.clone().min_by(|&a, &b| size(a).total_cmp(&size(b))) {
             let others: f64 =
                 moving.filter(|&at| at != chosen).map(|at| self.steps[at] * derivative(at)).sum();
-            let [least, greatest] = self.hyper.step_limits;
+            let [least, greatest] = self.spec.step_limits;
             self.steps[chosen] = (-(others + 1e-6) / derivative(chosen)).max(least).min(greatest);
         }
     }
@@ -49,12 +59,12 @@ impl Rprop {
 impl<T: Real> Optimizer<T> for Rprop {
     fn step(&mut self, parameters: &mut [T], objective: &mut dyn Objective<T>) -> Step {
         let loss = objective.evaluate(parameters);
-        if is_flat(objective, self.hyper.threshold) {
+        if is_flat(objective, self.spec.threshold) {
             return Step { loss, stop: Some(Stop::Converged) };
         }
         self.steps.resize(parameters.len(), FIRST_STEP);
         self.signs.resize(parameters.len(), 0.0);
-        let ([shrink, grow], [least, greatest]) = (self.hyper.step_factors, self.hyper.step_limits);
+        let ([shrink, grow], [least, greatest]) = (self.spec.step_factors, self.spec.step_limits);
         let (gradient, weight) = (objective.gradient(), objective.weight());
         let memory = self.steps.iter_mut().zip(&mut self.signs);
         for ((value, derivative), (step, last_sign)) in

@@ -1,22 +1,12 @@
 //! Plain gradient steps.
 
-use super::{Hyperparameters, Objective, Optimizer, Step, Stop, is_flat};
+use super::{Objective, Optimizer, Step, Stop, is_flat};
 use crate::real::{Real, add_scaled, vectorised};
 
 pub struct Sgd {
-    rate: f64,
+    pub learn_rate: f64,
     /// With a threshold this is neuralnet's backprop: steps follow the summed loss, until flat.
-    threshold: Option<f64>,
-}
-
-impl Sgd {
-    pub fn on_mean(hyper: &Hyperparameters) -> Self {
-        Self { rate: hyper.learn_rate, threshold: None }
-    }
-
-    pub fn on_sum(hyper: &Hyperparameters) -> Self {
-        Self { rate: hyper.learn_rate, threshold: Some(hyper.threshold) }
-    }
+    pub threshold: Option<f64>,
 }
 
 impl<T: Real> Optimizer<T> for Sgd {
@@ -26,8 +16,8 @@ impl<T: Real> Optimizer<T> for Sgd {
             Some(limit) if is_flat(objective, limit) => {
                 return Step { loss, stop: Some(Stop::Converged) };
             }
-            Some(_) => self.rate * objective.weight(),
-            None => self.rate,
+            Some(_) => self.learn_rate * objective.weight(),
+            None => self.learn_rate,
         };
         vectorised!(add_scaled(parameters, T::of(-rate), objective.gradient()));
         Step { loss, stop: None }

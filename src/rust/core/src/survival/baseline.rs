@@ -2,8 +2,8 @@
 
 use super::curves::{Hazard, State, Track, Walk};
 use crate::error::{Result, intact};
-use crate::head::Parts;
 use crate::real::{Real, add_scaled, largest_size, log_add, vectorised};
+use serde::{Deserialize, Serialize};
 use std::ops::Range;
 use std::sync::OnceLock;
 
@@ -11,26 +11,25 @@ use std::sync::OnceLock;
 const MODEST: f64 = 300.0;
 
 /// One entry for each jump of each cause's hazard, by stratum and then time.
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Baseline {
     /// By cause: the output at which the hazard is the baseline.
-    centre: Vec<f64>,
-    stratum: Vec<f64>,
-    time: Vec<f64>,
-    cause: Vec<f64>,
-    log_hazard: Vec<f64>,
-    log_cumulative: OnceLock<Vec<f64>>,
+    pub centre: Vec<f64>,
+    pub stratum: Vec<u32>,
+    pub time: Vec<f64>,
+    pub cause: Vec<usize>,
+    pub log_hazard: Vec<f64>,
+    #[serde(skip)]
+    pub(crate) log_cumulative: OnceLock<Vec<f64>>,
 }
 
 impl Baseline {
-    pub fn restore(parts: &Parts) -> Result<Self> {
-        let part = |name: &str| parts.get(name).map(<[f64]>::to_vec);
-        let (centre, stratum, time) = (part("centre")?, part("stratum")?, part("time")?);
-        let (cause, log_hazard) = (part("cause")?, part("log_hazard")?);
-        let holds = [&stratum, &cause, &log_hazard].iter().all(|part| part.len() == time.len())
-            && cause.iter().all(|&cause| (cause as usize) < centre.len())
-            && stratum.iter().zip(&time).is_sorted();
-        intact(holds && !centre.is_empty(), "baseline")?;
-        Ok(Self { centre, stratum, time, cause, log_hazard, log_cumulative: OnceLock::new() })
+    pub fn checked(self) -> Result<Self> {
+        let lengths = [self.stratum.len(), self.cause.len(), self.log_hazard.len()];
+        let holds = lengths == [self.time.len(); 3]
+            && self.cause.iter().all(|&cause| cause < self.centre.len())
+            && self.stratum.iter().zip(&self.time).is_sorted();
+        intact(holds && !self.centre.is_empty(), "baseline").map(|()| self)
     }
 
     /// The logarithm of the sum of a single cause's `jumps`, in the stratum that starts at `first`.
@@ -70,7 +69,6 @@ impl Hazard for Baseline {
     }
 
     fn walk(&self, outputs: &[f64], stratum: u32) -> Walk<'_> {
-        let stratum = f64::from(stratum);
         let first = self.stratum.partition_point(|&other| other < stratum);
         let times = &self.time[first..self.stratum.partition_point(|&other| other <= stratum)];
         let risks: Vec<Risks> =
@@ -107,7 +105,7 @@ impl Baseline {
             all.fill(0.0);
             own.fill(0.0);
             for jump in jump..jump + tied.len() {
-                let cause = self.cause[jump] as usize;
+                let cause = self.cause[jump];
                 risks[cause].add(self.log_hazard[jump], &mut all);
                 if track == Track::Hazard(cause) || track == Track::Incidence(cause) {
                     risks[cause].add(self.log_hazard[jump], &mut own);

@@ -1,9 +1,9 @@
 //! Every kind of survival prediction, from any head that can say how its hazard accumulates.
 
 use crate::error::{Result, intact};
-use crate::head::{Kind, Predictor, Query};
 use crate::linalg::Layout;
 use crate::parallel;
+use crate::prediction::{Kind, Predictor, Query};
 use crate::real::{Real, larger, smaller, vectorised};
 use ndarray::{Array2, ArrayViewMut1, ArrayViewMut2, Axis, ShapeBuilder};
 

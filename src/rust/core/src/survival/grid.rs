@@ -4,11 +4,11 @@
 //! the network's outputs. The first function is constant: alone, it gives proportional effects.
 
 use crate::error::{Result, intact, require};
-use crate::head::{HeadOptions, Parts};
 use crate::labels::Labels;
 use crate::linalg::{Layout, Write, multiply};
 use crate::real::{sum, vectorised};
 use ndarray::{Array1, Array2, s};
+use serde::{Deserialize, Serialize};
 use std::f64::consts::PI;
 
 const MOST_INTERVALS: usize = 30;
@@ -20,6 +20,16 @@ pub struct Grid {
     pub causes: usize,
     /// Intervals x shapes.
     basis: Array2<f64>,
+}
+
+/// A grid with its fitted levels.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct SavedGrid {
+    pub cuts: Vec<f64>,
+    /// Interval after interval.
+    pub basis: Vec<f64>,
+    /// By interval, then cause.
+    pub levels: Vec<f64>,
 }
 
 /// Cuts that leave about the same number of events in each interval.
@@ -54,14 +64,12 @@ fn time_shapes(cuts: &[f64], shapes: usize) -> Array2<f64> {
 }
 
 impl Grid {
-    pub fn new(labels: &Labels, options: &HeadOptions, flexible: bool) -> Result<Self> {
+    pub fn new(labels: &Labels, cuts: &[f64], intervals: usize, flexible: bool) -> Result<Self> {
         let end = labels.time.iter().copied().fold(0.0, f64::max);
         require(end > 0.0, "Every time is zero, so there is no follow-up to cut into intervals.")?;
         require(labels.status.iter().any(|&status| status > 0), "There are no events.")?;
-        let mut cuts = match options.cuts.is_empty() {
-            true => event_quantiles(labels, options.intervals),
-            false => options.cuts.clone(),
-        };
+        let mut cuts =
+            if cuts.is_empty() { event_quantiles(labels, intervals) } else { cuts.to_vec() };
         cuts.retain(|&cut| cut > 0.0 && cut < end * (1.0 - 1e-12));
         cuts.push(end);
         cuts.sort_by(f64::total_cmp);
@@ -74,21 +82,18 @@ impl Grid {
         Ok(Self { cuts, causes: labels.levels, basis })
     }
 
-    pub fn save(&self, levels: &[f64]) -> Parts {
+    pub fn save(&self, levels: &[f64]) -> SavedGrid {
         let basis = self.basis.iter().copied().collect();
-        Parts::from([("cuts", self.cuts.clone()), ("basis", basis), ("levels", levels.to_vec())])
+        SavedGrid { cuts: self.cuts.clone(), basis, levels: levels.to_vec() }
     }
 
-    pub fn restore(parts: &Parts) -> Result<(Self, Vec<f64>)> {
-        let (cuts, basis, levels) = (parts.get("cuts")?, parts.get("basis")?, parts.get("levels")?);
+    pub fn restore(saved: &SavedGrid) -> Result<Self> {
+        let SavedGrid { cuts, basis, levels } = saved;
         let rising = cuts.first().is_some_and(|&cut| cut > 0.0) && cuts.is_sorted_by(|a, b| a < b);
         let whole = |part: &[f64]| !part.is_empty() && part.len().is_multiple_of(cuts.len());
         intact(rising && whole(basis) && whole(levels), "cuts")?;
         let basis = Layout::RowMajor.view(basis, cuts.len(), basis.len() / cuts.len()).to_owned();
-        Ok((
-            Self { cuts: cuts.to_vec(), causes: levels.len() / cuts.len(), basis },
-            levels.to_vec(),
-        ))
+        Ok(Self { cuts: cuts.clone(), causes: levels.len() / cuts.len(), basis })
     }
 
     pub fn intervals(&self) -> usize {

@@ -5,21 +5,17 @@
 //! one for those events.
 
 use super::timeline::{Timeline, stratum_of};
-use crate::error::{Result, lookup};
 use crate::labels::Labels;
 use crate::real::vectorised;
+use serde::Deserialize;
 use std::ops::Range;
 
-#[derive(Clone, Copy, PartialEq, Debug)]
+#[derive(Clone, Copy, PartialEq, Debug, Default, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Ties {
+    #[default]
     Efron,
     Breslow,
-}
-
-impl Ties {
-    pub fn from_name(name: &str) -> Result<Self> {
-        lookup(&[("efron", Self::Efron), ("breslow", Self::Breslow)], "`ties` method", name)
-    }
 }
 
 #[derive(Clone, Default)]

@@ -31,7 +31,7 @@ impl<T: Real> Gates<T> {
         start.resize(start.len() + relevance.len(), 1.0);
         Self {
             column_of: (0..encoder.base_width())
-                .chain(encoder.bins.column.iter().copied())
+                .chain(encoder.bins.input.iter().copied())
                 .collect(),
             relevance: relevance.iter().map(|&factor| T::of(factor)).collect(),
             penalty: T::of(penalty),

@@ -1,72 +1,78 @@
-//! What all members of a fit share, set up once.
+//! What all networks of a fit share, set up once, and the memory that they need.
 
-use super::Settings;
 use super::pass::Plan;
 use super::whitening::{self, Whitening};
-use crate::error::{Error, Result, check_memory, require};
-use crate::head::NullModel;
+use crate::error::{Error, Result, require};
+use crate::head::{Head, NullModel};
 use crate::inputs::{Columns, Encoder, Features};
 use crate::labels::Labels;
-use crate::model::widths;
+use crate::model::Precision;
 use crate::network::Network;
-use crate::optim::{self, Algorithm};
+use crate::optim::Algorithm;
 use crate::real::Real;
+use crate::spec::Spec;
 use std::sync::Arc;
 
 /// Far above any network that trains on a processor.
 const MOST_WEIGHTS: f64 = 5e8;
 
-pub struct Job<T> {
-    pub settings: Settings,
+pub struct Job<'a, T> {
+    pub x: &'a Columns<'a>,
+    pub spec: &'a Spec,
     pub labels: Arc<Labels>,
+    /// Each network takes a fork of it.
+    pub head: Box<dyn Head>,
     pub null: NullModel,
     pub network: Network,
     pub features: Features<T>,
-    pub algorithm: Algorithm<T>,
     pub whitening: Option<Whitening>,
 }
 
-impl<T: Real> Job<T> {
-    pub fn new(
-        x: &Columns,
-        labels: Arc<Labels>,
-        settings: Settings,
-        encoder: Encoder,
-        mut null: NullModel,
-    ) -> Result<Self> {
-        let widths = widths(encoder.width(), &settings.hidden, null.centre.len());
-        if Network::size_for(&widths) * settings.members as f64 > MOST_WEIGHTS {
-            return Err(Error::TooLarge { limit: MOST_WEIGHTS });
-        }
-        let network = Network::new(&widths, settings.activation, settings.linear_path);
-        let sized =
-            settings.start.is_empty() || settings.start.len() == network.size() * settings.members;
-        require(sized, "The number of starting weights does not suit the network.")?;
-        let known = settings.free.iter().flatten().all(|&weight| weight < network.size());
-        require(known, "A weight to hold fixed is not in the network.")?;
-        let algorithm = optim::find(&settings.algorithm)?;
-        let shuffled = settings.batch_size < x.rows() || settings.validation > 0.0;
-        let copy = if shuffled { x.rows() as f64 * encoder.base_width() as f64 } else { 0.0 };
-        let numbers = copy
-            + settings.members as f64
-                * numbers_per_member(&network, &settings, x.rows(), algorithm);
-        let bytes = numbers * size_of::<T>() as f64 + bytes_by_row(&settings, &null, x.rows());
-        if bytes > settings.memory {
-            return Err(Error::Memory { bytes });
-        }
-        check_memory(bytes)?;
+/// Whether this is a linear model that is solved with the covariance of its inputs.
+fn is_whitened(spec: &Spec, inputs: usize) -> bool {
+    spec.is_linear()
+        && matches!(spec.algorithm, Algorithm::Lbfgs { .. })
+        && spec.free().is_none()
+        && inputs <= whitening::MOST_INPUTS
+}
 
-        let features =
-            if shuffled { Features::copied(encoder, x) } else { Features::streamed(encoder) };
-        let whitened = settings.hidden.is_empty()
-            && settings.algorithm == "lbfgs"
-            && settings.free.is_none()
-            && network.inputs() <= whitening::MOST_INPUTS;
-        let whitening = whitened.then(|| Whitening::new(&features, x, &labels, settings.penalty));
-        if !settings.intercept {
+/// Weights numbered by unit and the covariance both need every column as a dense input.
+pub fn sparse_columns(x: &Columns, spec: &Spec) -> Vec<usize> {
+    let dense = spec.free().is_some() || is_whitened(spec, x.width());
+    if dense { Vec::new() } else { x.sparse_columns() }
+}
+
+fn is_shuffled(spec: &Spec, rows: usize) -> bool {
+    spec.training.batch_size < rows || spec.early_stopping.is_some()
+}
+
+impl<'a, T: Real> Job<'a, T> {
+    pub fn new(
+        x: &'a Columns<'a>,
+        labels: Arc<Labels>,
+        spec: &'a Spec,
+        encoder: Encoder,
+        head: Box<dyn Head>,
+    ) -> Result<Self> {
+        let mut null = head.null_model();
+        let network = Network::new(&spec.architecture, &encoder, null.centre.len());
+        if let Some(start) = &spec.start {
+            let sized = start.weights().len() == network.size() * spec.ensemble
+                && (spec.free().is_none() || network.linear_path.is_none());
+            require(sized, "The number of starting weights does not suit the network.")?;
+            let known = spec.free().into_iter().flatten().all(|&weight| weight < network.size());
+            require(known, "A weight to hold fixed is not in the network.")?;
+        }
+        let features = match is_shuffled(spec, x.rows()) {
+            true => Features::copied(encoder, x),
+            false => Features::streamed(encoder, x),
+        };
+        let whitening = (network.lookup.is_none() && is_whitened(spec, network.inputs()))
+            .then(|| Whitening::new(&features, x, &labels, spec.training.penalty));
+        if !spec.intercept {
             null.centre.fill(0.0);
         }
-        Ok(Self { settings, labels, null, network, features, algorithm, whitening })
+        Ok(Self { x, spec, labels, head, null, network, features, whitening })
     }
 
     /// The network's weights and the head's parameters.
@@ -75,26 +81,22 @@ impl<T: Real> Job<T> {
     }
 }
 
-fn numbers_per_member<T>(
-    network: &Network,
-    settings: &Settings,
-    rows: usize,
-    algorithm: Algorithm<T>,
-) -> f64 {
-    let held_out = (rows as f64 * settings.validation).ceil() as usize;
-    let scoring =
-        if held_out > 0 { Plan::new(network, held_out, false).numbers(network) } else { 0.0 };
-    let copies = (algorithm.memory + 9) as f64;
-    copies * network.size() as f64
-        + Plan::new(network, rows.min(settings.batch_size), true).numbers(network)
-        + scoring
-}
-
-/// Labels, batches, and the heads' work space.
-fn bytes_by_row(settings: &Settings, null: &NullModel, rows: usize) -> f64 {
-    let evaluated = rows.min(settings.batch_size) as f64 + rows as f64 * settings.validation;
-    let per_evaluated = 100.0 + 16.0 * (null.centre.len() + null.shared.len()) as f64;
-    let members = settings.members as f64;
-    members * (20.0 * rows as f64 + evaluated * per_evaluated)
-        + rows as f64 * (per_evaluated + 40.0)
+pub fn bytes_needed(x: &Columns, spec: &Spec, encoder: &Encoder, null: &NullModel) -> Result<f64> {
+    let (rows, members, outputs) = (x.rows() as f64, spec.ensemble as f64, null.centre.len());
+    if spec.architecture.size(encoder, outputs) * members > MOST_WEIGHTS {
+        return Err(Error::TooLarge { limit: MOST_WEIGHTS });
+    }
+    let network = Network::new(&spec.architecture, encoder, outputs);
+    let (batch, held_out) = (x.rows().min(spec.training.batch_size), rows * spec.validation());
+    let scoring = Plan::new(&network, (held_out.ceil() as usize).max(1), false);
+    let per_member = ((spec.algorithm.memory() + 9) * network.size()) as f64
+        + Plan::new(&network, batch, true).numbers(&network)
+        + f64::from(held_out > 0.0) * scoring.numbers(&network);
+    let copy = f64::from(is_shuffled(spec, x.rows())) * rows * encoder.base_width() as f64;
+    let number = if spec.precision == Precision::Single { 4.0 } else { 8.0 };
+    // Labels, batches, and the heads' work space.
+    let per_evaluated = 100.0 + 16.0 * (outputs + null.shared.len()) as f64;
+    Ok(number * (copy + members * per_member)
+        + members * (20.0 * rows + (batch as f64 + held_out) * per_evaluated)
+        + rows * (per_evaluated + 40.0))
 }

@@ -1,4 +1,4 @@
-//! One network in training. It can pause between any two steps.
+//! One network in training.
 
 use super::batches::Batches;
 use super::objective::BatchObjective;
@@ -7,13 +7,12 @@ use super::pass::{Inputs, Pass};
 use super::{Job, screening};
 use crate::activation::Dropout;
 use crate::head::{Comparisons, Head};
-use crate::inputs::Columns;
+use crate::interrupt::{self, Progress};
 use crate::linalg::Buffer;
 use crate::optim::{Optimizer, Stop};
 use crate::real::{Real, vectorised};
 use rand::RngExt;
 use rand_xoshiro::Xoshiro256PlusPlus;
-use std::time::Instant;
 
 pub struct Member<T> {
     rng: Xoshiro256PlusPlus,
@@ -29,8 +28,6 @@ pub struct Member<T> {
     held_out: Option<Pass<T>>,
     weight: f64,
     steps: f64,
-    next_batch: usize,
-    running_loss: f64,
     lowest_loss: f64,
     /// The mean training loss of each epoch.
     pub history: Vec<f64>,
@@ -63,21 +60,22 @@ pub fn has_diverged(loss: f64, first: f64) -> bool {
 }
 
 impl<T: Real> Member<T> {
-    pub fn new(
-        job: &Job<T>,
-        x: &Columns,
-        assignment: Assignment,
-        comparisons: Option<&Comparisons>,
-    ) -> Self {
+    pub fn new(job: &Job<T>, assignment: Assignment, comparisons: Option<&Comparisons>) -> Self {
         let Assignment { mut rng, mut head, trains, start } = assignment;
-        let settings = &job.settings;
+        let settings = &job.spec.training;
         let mut weights = vec![0.0; job.size()];
         match start {
             [] => job.network.initialise(&mut weights, settings.init_scale, &mut rng),
-            given => weights[..given.len()].copy_from_slice(given),
+            given if job.spec.free().is_none() => weights[..given.len()].copy_from_slice(given),
+            given => job
+                .network
+                .places_by_unit()
+                .into_iter()
+                .zip(given)
+                .for_each(|(at, &value)| weights[at] = value),
         }
         let batches = Batches::new(&trains, settings.batch_size, comparisons);
-        let relevance = screening::relevance(job, x, &mut *head, batches.rows());
+        let relevance = screening::relevance(job, &mut *head, batches.rows());
         let (map, parameters) = Parametrization::new(job, weights, &relevance);
         let held_rows: Vec<u32> =
             (0..trains.len() as u32).filter(|&row| !trains[row as usize]).collect();
@@ -96,7 +94,7 @@ impl<T: Real> Member<T> {
             average: (settings.averaging > 0.0).then(|| Buffer::zeros(parameters.len())),
             opening: parameters.to_vec(),
             best: parameters.to_vec(),
-            optimizer: (job.algorithm.build)(&settings.hyper, map.groups(job, parameters.len())),
+            optimizer: job.spec.algorithm.build(map.groups(job, parameters.len())),
             weight: job.labels.information(batches.rows()).max(f64::MIN_POSITIVE),
             held_out_weight: job.labels.information(&held_rows),
             parameters,
@@ -105,8 +103,6 @@ impl<T: Real> Member<T> {
             training,
             held_out,
             steps: 0.0,
-            next_batch: 0,
-            running_loss: 0.0,
             lowest_loss: f64::INFINITY,
             history: Vec::new(),
             held_out_loss: 0.0,
@@ -119,63 +115,45 @@ impl<T: Real> Member<T> {
         self.stop.is_some() || self.history.len() >= epochs
     }
 
-    /// The share of the current epoch that is done.
-    pub fn progress(&self) -> f64 {
-        self.next_batch as f64 / self.batches.count().max(1) as f64
-    }
-
-    /// Takes at least one step towards finishing `epochs` epochs.
-    pub fn train(
-        &mut self,
-        job: &Job<T>,
-        x: &Columns,
-        epochs: usize,
-        deadline: Instant,
-        threads: usize,
-    ) {
+    /// Trains until `epochs` epochs are done.
+    pub fn train(&mut self, job: &Job<T>, epochs: usize, threads: usize) {
         while !self.has_finished(epochs) {
-            if self.next_batch == 0 {
-                self.batches.shuffle(&mut self.rng);
-                self.opening.copy_from_slice(
-                    self.average
-                        .as_deref()
-                        .filter(|_| self.steps > 0.0)
-                        .unwrap_or(&self.parameters),
-                );
+            self.batches.shuffle(&mut self.rng);
+            let average = self.average.as_deref().filter(|_| self.steps > 0.0);
+            self.opening.copy_from_slice(average.unwrap_or(&self.parameters));
+            let mut loss = 0.0;
+            for batch in 0..self.batches.count() {
+                loss += self.step(job, batch, threads);
+                if self.stop.is_some() {
+                    break;
+                }
             }
-            self.step(job, x, threads);
-            if self.next_batch == self.batches.count() || self.stop.is_some() {
-                self.close_epoch(job, x, threads);
-            }
-            if Instant::now() >= deadline {
-                return;
-            }
+            self.close_epoch(job, loss, threads);
+            interrupt::report(Progress { epochs: self.history.len() as f64, loss });
         }
     }
 
-    fn step(&mut self, job: &Job<T>, x: &Columns, threads: usize) {
-        let rows = self.batches.get(self.next_batch);
+    /// Returns the batch's share of the epoch's loss.
+    fn step(&mut self, job: &Job<T>, batch: usize, threads: usize) -> f64 {
+        let rows = self.batches.get(batch);
         if !self.batches.is_whole() {
             self.training.select(rows);
         }
         let share = rows.len() as f64 / self.batches.rows().len() as f64;
         let mut objective = BatchObjective {
             job,
-            x,
             pass: &mut self.training,
             map: &mut self.map,
             parameters: self.parameters.len(),
-            dropout: Dropout { rate: job.settings.dropout, key: self.rng.random() },
+            dropout: Dropout { rate: job.spec.training.dropout, key: self.rng.random() },
             weight: self.weight * share,
             threads,
         };
         let step = self.optimizer.step(&mut self.parameters, &mut objective);
-        self.running_loss += step.loss * share;
         self.stop = if step.loss.is_finite() { step.stop } else { Some(Stop::Diverged) };
-        self.next_batch += 1;
         self.steps += 1.0;
         if let Some(average) = &mut self.average {
-            let recency = job.settings.averaging;
+            let recency = job.spec.training.averaging;
             let rate = T::of((recency + 1.0) / (recency + self.steps));
             vectorised!({
                 let share = rate;
@@ -184,18 +162,17 @@ impl<T: Real> Member<T> {
                 }
             });
         }
+        step.loss * share
     }
 
-    fn close_epoch(&mut self, job: &Job<T>, x: &Columns, threads: usize) {
-        let loss = std::mem::take(&mut self.running_loss);
-        self.next_batch = 0;
+    fn close_epoch(&mut self, job: &Job<T>, loss: f64, threads: usize) {
         if has_diverged(loss, *self.history.first().unwrap_or(&loss)) {
             self.stop = Some(Stop::Diverged);
             return;
         }
         self.history.push(loss);
         if self.held_out.is_some() {
-            self.held_out_loss = self.score(job, x, Which::Current, 1.0, threads);
+            self.held_out_loss = self.score(job, Which::Current, 1.0, threads);
         } else if loss < self.lowest_loss {
             self.lowest_loss = loss;
             std::mem::swap(&mut self.best, &mut self.opening);
@@ -203,18 +180,11 @@ impl<T: Real> Member<T> {
     }
 
     /// The summed held-out loss, with the outputs multiplied by `shrink`.
-    pub fn score(
-        &mut self,
-        job: &Job<T>,
-        x: &Columns,
-        which: Which,
-        shrink: f64,
-        threads: usize,
-    ) -> f64 {
+    pub fn score(&mut self, job: &Job<T>, which: Which, shrink: f64, threads: usize) -> f64 {
         let current: &[T] = self.average.as_ref().unwrap_or(&self.parameters);
         let weights =
             self.map.weights(job, if which == Which::Best { &self.best } else { current });
-        let inputs = Inputs { job, x, weights, dropout: Dropout::default(), shrink, threads };
+        let inputs = Inputs { job, weights, dropout: Dropout::default(), shrink, threads };
         self.held_out.as_mut().map_or(0.0, |pass| pass.forward(inputs))
     }
 

@@ -1,39 +1,36 @@
-//! Training, in slices of time that the caller drives.
+//! From columns, labels and a specification to a model.
 
 mod batches;
 mod gates;
-mod holdout;
 mod job;
 mod member;
 mod objective;
 mod parameters;
 mod pass;
+mod recalibrate;
 mod screening;
-mod settings;
 mod trainer;
+mod weighing;
 mod whitening;
 
-pub use settings::Settings;
+pub use recalibrate::{Recalibration, recalibrate};
 
-use crate::error::{Result, require};
-use crate::head::Parts;
-use crate::inputs::Columns;
+use crate::error::{Error, Result, check_memory, require};
+use crate::head::{self, Head};
+use crate::inputs::{Columns, Encoder};
 use crate::labels::Labels;
 use crate::model::{Model, Precision};
 use crate::optim::Stop;
+use crate::parallel::{self, Threads};
+use crate::spec::Spec;
 use job::Job;
-use std::time::Duration;
+use serde::Serialize;
+use std::sync::Arc;
 use trainer::Trainer;
 
-pub struct Progress {
-    pub epochs: f64,
-    pub loss: f64,
-    pub done: bool,
-}
-
+#[derive(Serialize)]
 pub struct Fitted {
     pub model: Model,
-    pub head: Parts,
     /// The training rows' outputs, row by row, and their summed loss.
     pub outputs: Vec<f64>,
     pub loss: f64,
@@ -48,19 +45,38 @@ pub struct Fitted {
     pub aliased: Vec<usize>,
 }
 
-/// Each call takes the same columns as [`start`], so that a session borrows nothing between calls.
-pub trait Session {
-    /// Trains for about `slice`. How training is sliced does not change its result.
-    fn advance(&mut self, x: &Columns, slice: Duration) -> Progress;
-    fn finish(self: Box<Self>, x: &Columns) -> Result<Fitted>;
-}
-
-pub fn start(x: &Columns, labels: Labels, settings: Settings) -> Result<Box<dyn Session>> {
-    settings.check()?;
+/// `allows` is asked once, before the fit takes about that many bytes.
+pub fn fit(
+    x: &Columns,
+    labels: Labels,
+    spec: &Spec,
+    allows: impl FnOnce(f64) -> bool,
+) -> Result<Fitted> {
+    spec.check()?;
     labels.check()?;
     require(labels.rows == x.rows(), "The predictors and the response differ in length.")?;
-    Ok(match settings.precision {
-        Precision::Single => Box::new(Trainer::<f32>::new(x, labels, settings)?),
-        Precision::Double => Box::new(Trainer::<f64>::new(x, labels, settings)?),
+    let (labels, entry) = (Arc::new(labels), head::find(&spec.head.name)?);
+    let threads = Threads::for_work(spec.threads, 20.0 * epoch_work(x, spec));
+    let (head, encoder) = threads.run(|| {
+        parallel::both(
+            || (entry.build)(labels.clone(), &spec.head),
+            || Encoder::learn(x, spec.encoding, job::sparse_columns(x, spec)),
+        )
+    });
+    let head: Box<dyn Head> = head?;
+    let bytes = job::bytes_needed(x, spec, &encoder, &head.null_model())?;
+    allows(bytes).then_some(()).ok_or(Error::Memory { bytes })?;
+    check_memory(bytes)?;
+    threads.run(|| match spec.precision {
+        Precision::Single => Trainer::<f32>::new(Job::new(x, labels, spec, encoder, head)?).run(),
+        Precision::Double => Trainer::<f64>::new(Job::new(x, labels, spec, encoder, head)?).run(),
     })
+}
+
+/// About how many multiplications an epoch takes.
+fn epoch_work(x: &Columns, spec: &Spec) -> f64 {
+    let hidden = &spec.architecture.hidden;
+    let first_layer = (x.width() + 8) as f64 * hidden.first().map_or(20.0, |&units| units as f64);
+    let others: f64 = hidden.array_windows().map(|&[from, to]| from as f64 * to as f64).sum();
+    (x.rows() * spec.ensemble) as f64 * (first_layer + others)
 }

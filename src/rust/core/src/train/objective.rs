@@ -4,13 +4,11 @@ use super::Job;
 use super::parameters::Parametrization;
 use super::pass::{Inputs, Pass};
 use crate::activation::Dropout;
-use crate::inputs::Columns;
 use crate::optim::Objective;
 use crate::real::{Real, add_scaled, dot, vectorised};
 
 pub struct BatchObjective<'a, T> {
-    pub job: &'a Job<T>,
-    pub x: &'a Columns<'a>,
+    pub job: &'a Job<'a, T>,
     pub pass: &'a mut Pass<T>,
     pub map: &'a mut Parametrization<T>,
     pub parameters: usize,
@@ -23,18 +21,17 @@ pub struct BatchObjective<'a, T> {
 impl<T: Real> Objective<T> for BatchObjective<'_, T> {
     fn evaluate(&mut self, parameters: &[T]) -> f64 {
         let (job, weights) = (self.job, self.map.weights(self.job, parameters));
-        let inputs = Inputs {
-            job,
-            x: self.x,
-            weights,
-            dropout: self.dropout,
-            shrink: 1.0,
-            threads: self.threads,
-        };
+        let inputs =
+            Inputs { job, weights, dropout: self.dropout, shrink: 1.0, threads: self.threads };
         let mut loss = self.pass.forward(inputs) / self.weight;
+        let penalty = if job.spec.algorithm.decays() { 0.0 } else { job.spec.training.penalty };
+        if let Some(lookup) = job.network.lookup.filter(|_| penalty > 0.0) {
+            // The pass clears only the rows that it wrote, and the penalty writes all.
+            self.pass.gradient_mut()[lookup.weights()].fill(T::zero());
+        }
         self.pass.backward(inputs, 1.0 / self.weight);
-        let (gradient, penalty) = (self.pass.gradient_mut(), job.settings.penalty);
-        if penalty > 0.0 && !job.algorithm.decays {
+        let gradient = self.pass.gradient_mut();
+        if penalty > 0.0 {
             vectorised!(for layer in job.network.all_layers() {
                 let weights = &weights[layer.weights()];
                 loss += 0.5 * penalty * dot(weights, weights).wide();
@@ -57,9 +54,13 @@ impl<T: Real> Objective<T> for BatchObjective<'_, T> {
         if let Some(whitening) = &self.job.whitening {
             whitening.solve(&mut direction[layer.weights()], layer.units);
         }
-        if !self.job.settings.intercept {
+        if !self.job.spec.intercept {
             direction[layer.biases()].fill(0.0);
         }
+    }
+
+    fn touched(&self) -> &[u32] {
+        self.pass.touched()
     }
 
     fn threads(&self) -> usize {

@@ -20,13 +20,14 @@ pub enum Parametrization<T> {
 impl<T: Real> Parametrization<T> {
     /// The map, and the parameters that give the weights `start`.
     pub fn new(job: &Job<T>, mut start: Vec<f64>, relevance: &[f64]) -> (Self, Buffer<T>) {
-        let settings = &job.settings;
-        let map = if let Some(free) = settings.free.clone() {
+        let map = if let Some(free) = job.spec.free() {
+            let places = job.network.places_by_unit();
+            let free: Vec<usize> = free.iter().map(|&weight| places[weight]).collect();
             let weights = Buffer::from_wide(&start);
             start = free.iter().map(|&at| start[at]).collect();
             Self::Partial { picked: vec![T::zero(); free.len()], free, weights }
-        } else if let Some(penalty) = settings.gate_penalty {
-            Self::Gated(Gates::new(job, &mut start, relevance, penalty))
+        } else if let Some(gates) = job.spec.gates {
+            Self::Gated(Gates::new(job, &mut start, relevance, gates.penalty))
         } else {
             Self::Direct
         };
@@ -35,8 +36,9 @@ impl<T: Real> Parametrization<T> {
 
     /// Runs of parameters that learn alike. Biases and the head's parameters do not decay.
     pub fn groups(&self, job: &Job<T>, count: usize) -> Vec<Group> {
-        let group = |range, rate_factor, decay| Group { range, rate_factor, decay };
-        let decay = job.settings.penalty;
+        let group =
+            |range, rate_factor, decay| Group { range, rate_factor, decay, sparse_rows: None };
+        let decay = job.spec.training.penalty;
         if let Self::Partial { free, .. } = self {
             let decays = |at: usize| {
                 job.network.all_layers().any(|layer| layer.weights().contains(&free[at]))
@@ -48,6 +50,9 @@ impl<T: Real> Parametrization<T> {
         let mut groups = Vec::new();
         for layer in job.network.all_layers() {
             groups.extend([group(layer.biases(), 1.0, 0.0), group(layer.weights(), 1.0, decay)]);
+        }
+        if let (Some(lookup), Some(group)) = (job.network.lookup, groups.last_mut()) {
+            group.sparse_rows = Some(lookup.units);
         }
         groups.push(group(job.network.size()..job.size(), 1.0, 0.0));
         groups.push(group(job.size()..count, gates::RATE_FACTOR, 0.0));

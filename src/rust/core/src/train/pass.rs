@@ -6,11 +6,11 @@
 use super::Job;
 use crate::activation::Dropout;
 use crate::head::{Batch, Head};
-use crate::inputs::Columns;
 use crate::linalg::{Buffer, Layout, Write, convert};
-use crate::network::{Block, Gradients, Network, Transposed};
+use crate::network::{Block, Gradients, LookupGradient, Network, Transposed};
 use crate::parallel;
 use crate::real::{Real, add_scaled, vectorised};
+use ndarray::ArrayView2;
 
 /// Multiplications in a forward pass that repay handing a shard to another thread.
 const SHARD_WORK: usize = 1 << 18;
@@ -33,7 +33,8 @@ pub struct Plan {
 
 impl Plan {
     pub fn new(network: &Network, rows: usize, learns: bool) -> Self {
-        let work = rows.saturating_mul(network.size() + 4 * network.numbers_per_row() as usize);
+        let work =
+            rows.saturating_mul(network.dense_size() + 4 * network.numbers_per_row() as usize);
         let by_rows = (rows / 256).max(2).min(rows / 32);
         let shards = 1 << (work / SHARD_WORK).min(by_rows).clamp(1, MOST_SHARDS).ilog2();
         let shard_rows = rows.div_ceil(shards);
@@ -45,14 +46,13 @@ impl Plan {
         Self { rows, shards, block_rows, blocks: if keeps_all { needed } else { 1 }, keeps_all }
     }
 
-    pub fn shards(&self) -> usize {
-        self.shards
-    }
-
     /// The numbers that a pass holds.
     pub fn numbers(&self, network: &Network) -> f64 {
         let blocks = (self.blocks * self.block_rows) as f64 * network.numbers_per_row();
-        self.shards as f64 * (blocks + network.size() as f64) + network.size() as f64
+        let looked_up = network.lookup.map_or(0.0, |lookup| self.rows as f64 * lookup.units as f64);
+        self.shards as f64 * (blocks + network.dense_size() as f64)
+            + network.size() as f64
+            + looked_up
     }
 }
 
@@ -67,6 +67,7 @@ pub struct Pass<T> {
     plan: Plan,
     shards: Vec<Shard<T>>,
     transposed: Transposed<T>,
+    lookup: LookupGradient<T>,
     rows: Vec<u32>,
     /// Whether the blocks still hold these rows' inputs.
     loaded: bool,
@@ -79,8 +80,7 @@ pub struct Pass<T> {
 /// What one evaluation reads.
 #[derive(Clone, Copy)]
 pub struct Inputs<'a, T> {
-    pub job: &'a Job<T>,
-    pub x: &'a Columns<'a>,
+    pub job: &'a Job<'a, T>,
     pub weights: &'a [T],
     pub dropout: Dropout,
     /// A factor on the network's outputs, for scoring only.
@@ -90,11 +90,14 @@ pub struct Inputs<'a, T> {
 
 impl<T: Real> Inputs<'_, T> {
     fn load(&self, block: &mut Block<T>, rows: &[u32]) {
-        self.job.features.fill(self.x, rows, block.inputs_mut(&self.job.network, rows.len()));
+        self.job.features.fill(self.job.x, rows, block.inputs_mut(&self.job.network, rows.len()));
     }
 
-    fn mask(&self, rows: &[u32]) -> Dropout {
-        self.dropout.branch(rows[0] as usize)
+    fn forward<'b>(&self, block: &'b mut Block<T>, rows: &[u32]) -> ArrayView2<'b, T> {
+        crate::interrupt::check();
+        let (entries, mask) =
+            (self.job.features.entries(rows), self.dropout.branch(rows[0] as usize));
+        block.forward(&self.job.network, self.weights, entries, mask)
     }
 }
 
@@ -104,10 +107,12 @@ impl<T: Real> Pass<T> {
         let learns = gradient_len > 0;
         let plan = Plan::new(&job.network, most_rows, learns);
         let block = |_| Block::new(&job.network, plan.block_rows, job.features.layout());
-        let shard = |_| Shard {
+        // The first shard ends up with the whole gradient.
+        let others_len = gradient_len.min(job.network.dense_size());
+        let shard = |index| Shard {
             blocks: (0..plan.blocks).map(block).collect(),
             grad_output: Gradients::new(&job.network, if learns { plan.block_rows } else { 0 }),
-            gradient: Buffer::zeros(gradient_len),
+            gradient: Buffer::zeros(if index == 0 { gradient_len } else { others_len }),
         };
         let (outputs, shared) =
             (vec![0.0; most_rows * job.network.outputs()], job.null.shared.clone());
@@ -116,6 +121,10 @@ impl<T: Real> Pass<T> {
             plan,
             shards: (0..plan.shards).map(shard).collect(),
             transposed: Transposed::new(&job.network, learns),
+            lookup: (job.network.lookup.filter(|_| learns))
+                .map_or_else(LookupGradient::default, |layer| {
+                    LookupGradient::new(&layer, most_rows)
+                }),
             rows: Vec::with_capacity(most_rows),
             loaded: false,
             derivatives: vec![0.0; outputs.len()],
@@ -163,7 +172,7 @@ impl<T: Real> Pass<T> {
                 if !loaded {
                     inputs.load(block, rows);
                 }
-                let raw = block.forward(network, inputs.weights, inputs.mask(rows));
+                let raw = inputs.forward(block, rows);
                 let mut outputs = Layout::RowMajor.view_mut(outputs, rows.len(), width);
                 for (output, mut column) in outputs.columns_mut().into_iter().enumerate() {
                     let (centre, scale) = (null.centre[output], inputs.shrink * null.scale[output]);
@@ -205,8 +214,10 @@ impl<T: Real> Pass<T> {
             .iter_mut()
             .zip(self.rows.chunks(shard_rows))
             .zip(self.derivatives.chunks(shard_rows * width));
-        let used = work.len();
-        parallel::each_on(inputs.threads, work, |((shard, rows), derivatives)| {
+        let (used, units) = (work.len(), network.layers[0].units);
+        let mut kept = self.lookup.grad_output.chunks_mut(shard_rows * units);
+        let work = work.map(move |shard| (shard, kept.next().unwrap_or_default()));
+        parallel::each_on(inputs.threads, work, |(((shard, rows), derivatives), kept)| {
             let blocks =
                 rows.chunks(plan.block_rows).zip(derivatives.chunks(plan.block_rows * width));
             for (index, (rows, derivatives)) in blocks.enumerate() {
@@ -214,7 +225,7 @@ impl<T: Real> Pass<T> {
                 if !plan.keeps_all {
                     inputs.load(block, rows);
                     if !network.hidden().is_empty() {
-                        block.forward(network, inputs.weights, inputs.mask(rows));
+                        inputs.forward(block, rows);
                     }
                 }
                 let derivatives = Layout::RowMajor.view(derivatives, rows.len(), width);
@@ -231,7 +242,7 @@ impl<T: Real> Pass<T> {
                     });
                 }
                 let write = if index == 0 { Write::Replace } else { Write::Add };
-                block.backward(
+                let first = block.backward(
                     network,
                     &self.transposed,
                     inputs.dropout.rate,
@@ -239,12 +250,22 @@ impl<T: Real> Pass<T> {
                     write,
                     &mut shard.gradient,
                 );
+                if !kept.is_empty() {
+                    let kept = &mut kept[index * plan.block_rows * units..];
+                    Layout::RowMajor.view_mut(kept, rows.len(), units).assign(&first);
+                }
             }
         });
         const CHUNK: usize = 1 << 14;
         let (first, others) = self.shards[..used].split_at_mut(1);
         let (total, shared) = first[0].gradient.split_at_mut(network.size());
-        parallel::each_on(inputs.threads, total.chunks_mut(CHUNK).enumerate(), |(index, total)| {
+        if let (Some(layer), Some(entries)) =
+            (&network.lookup, inputs.job.features.entries(&self.rows))
+        {
+            self.lookup.write(layer, entries, total);
+        }
+        let chunks = total[..network.dense_size()].chunks_mut(CHUNK).enumerate();
+        parallel::each_on(inputs.threads, chunks, |(index, total)| {
             vectorised!(for other in others.iter() {
                 add_scaled(total, T::one(), &other.gradient[index * CHUNK..]);
             });
@@ -253,6 +274,11 @@ impl<T: Real> Pass<T> {
             .iter_mut()
             .zip(&self.shared_gradient)
             .for_each(|(to, from)| *to = T::of(factor * from));
+    }
+
+    /// The sparse inputs that the last gradient is not zero in.
+    pub fn touched(&self) -> &[u32] {
+        &self.lookup.touched
     }
 
     pub fn gradient(&self) -> &[T] {

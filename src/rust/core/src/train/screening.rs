@@ -6,7 +6,6 @@
 use super::Job;
 
 use crate::head::{Batch, Head};
-use crate::inputs::Columns;
 use crate::linalg::{Layout, Write, multiply};
 use crate::real::{Real, logistic};
 use ndarray::{Array2, Axis};
@@ -17,15 +16,10 @@ const EVENTS_PER_COLUMN: f64 = 2.0;
 const SIGNAL: f64 = 9.0;
 
 /// By base input: a factor from 0 to 1. Only `rows` are looked at, so held-out rows stay unseen.
-pub fn relevance<T: Real>(
-    job: &Job<T>,
-    x: &Columns,
-    head: &mut dyn Head,
-    rows: &[u32],
-) -> Vec<f64> {
+pub fn relevance<T: Real>(job: &Job<T>, head: &mut dyn Head, rows: &[u32]) -> Vec<f64> {
     let columns = job.features.encoder.base_width();
     let prior = job.labels.events(rows) as f64 / EVENTS_PER_COLUMN / columns as f64;
-    if prior >= 1.0 || !job.settings.screening {
+    if prior >= 1.0 || !job.spec.gates.is_some_and(|gates| gates.screening) {
         return vec![1.0; columns];
     }
     let chance = |squares: ndarray::ArrayView1<f64>| {
@@ -37,7 +31,7 @@ pub fn relevance<T: Real>(
         logistic(mean + (prior / (1.0 - prior)).ln())
     };
     let mut factors: Vec<f64> =
-        squared_scores(job, x, head, rows).rows().into_iter().map(chance).collect();
+        squared_scores(job, head, rows).rows().into_iter().map(chance).collect();
     factors.truncate(columns);
     let top = factors.iter().copied().fold(1e-30, f64::max);
     factors.iter_mut().for_each(|factor| *factor /= top);
@@ -45,12 +39,7 @@ pub fn relevance<T: Real>(
 }
 
 /// Inputs x scores: the squared z of each input against the null model's residuals.
-fn squared_scores<T: Real>(
-    job: &Job<T>,
-    x: &Columns,
-    head: &mut dyn Head,
-    rows: &[u32],
-) -> Array2<f64> {
+fn squared_scores<T: Real>(job: &Job<T>, head: &mut dyn Head, rows: &[u32]) -> Array2<f64> {
     let (null, width) = (&job.null, job.network.inputs());
     let mut outputs = null.centre.repeat(rows.len());
     for (outputs, &row) in outputs.chunks_exact_mut(null.centre.len()).zip(rows) {
@@ -79,7 +68,7 @@ fn squared_scores<T: Real>(
     let (mut sums, mut squares) = (vec![0.0; width], vec![0.0; width]);
     let mut inputs = vec![T::zero(); 64 * width];
     for (rows, residuals) in rows.chunks(64).zip(residuals.axis_chunks_iter(Axis(0), 64)) {
-        job.features.fill(x, rows, &mut inputs[..rows.len() * width]);
+        job.features.fill(job.x, rows, &mut inputs[..rows.len() * width]);
         let inputs = job.features.layout().view(&inputs, rows.len(), width).mapv(T::wide);
         multiply(scores.view_mut(), Write::Add, inputs.t(), residuals);
         for row in inputs.rows() {

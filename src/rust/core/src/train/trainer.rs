@@ -1,25 +1,19 @@
 //! Runs the members side by side, stops them together, and turns them into a model.
 
-use super::holdout::Holdout;
 use super::member::{Assignment, Member, Which, has_diverged};
-use super::pass::Plan;
-use super::{Fitted, Job, Progress, Session, Settings};
+use super::{Fitted, Job};
 use crate::error::Result;
-use crate::head::{self, Batch, Head};
-use crate::inputs::{Columns, Encoder};
-use crate::labels::Labels;
-use crate::model::Model;
+use crate::head::{Batch, SavedHead};
+use crate::model::{self, Kind, Model, Networks};
 use crate::optim::Stop;
-use crate::parallel::{self, Threads};
+use crate::parallel;
 use crate::real::Real;
+use crate::sampling::Holdout;
 use rand::SeedableRng;
 use rand_xoshiro::Xoshiro256PlusPlus;
-use std::sync::Arc;
-use std::time::{Duration, Instant};
 
-pub struct Trainer<T> {
-    job: Job<T>,
-    threads: Threads,
+pub struct Trainer<'a, T> {
+    job: Job<'a, T>,
     members: Vec<Member<T>>,
     /// The pooled held-out loss of each epoch.
     validation: Vec<f64>,
@@ -28,18 +22,17 @@ pub struct Trainer<T> {
     stop: Option<Stop>,
 }
 
-fn build_members<T: Real>(job: &Job<T>, x: &Columns, head: Box<dyn Head>) -> Vec<Member<T>> {
-    let (settings, labels) = (&job.settings, &job.labels);
-    let comparisons = (settings.batch_size < labels.rows)
-        .then(|| head.comparisons(settings.batch_size))
-        .flatten();
-    let mut rng = Xoshiro256PlusPlus::seed_from_u64(settings.seed);
-    let turns = ((1.0 / settings.validation).round() as usize).max(1);
-    let mut starts = settings.start.chunks(job.network.size());
+fn build_members<T: Real>(job: &Job<T>) -> Vec<Member<T>> {
+    let Job { spec, labels, head, .. } = job;
+    let (batch_size, share) = (spec.training.batch_size, spec.validation());
+    let comparisons = (batch_size < labels.rows).then(|| head.comparisons(batch_size)).flatten();
+    let mut rng = Xoshiro256PlusPlus::seed_from_u64(spec.seed);
+    let turns = ((1.0 / share).round() as usize).max(1);
+    let mut starts = spec.start.iter().flat_map(|start| start.weights().chunks(job.network.size()));
     let mut holdout = None;
     let assign = |index: usize| {
-        if settings.validation > 0.0 && index.is_multiple_of(turns) {
-            holdout = Some(Holdout::new(labels, settings.validation, &mut rng));
+        if share > 0.0 && index.is_multiple_of(turns) {
+            holdout = Some(Holdout::new(labels, share, &mut rng));
         }
         let trains = holdout
             .as_ref()
@@ -48,46 +41,20 @@ fn build_members<T: Real>(job: &Job<T>, x: &Columns, head: Box<dyn Head>) -> Vec
         rng.jump();
         Assignment { rng: own, head: head.fork(), trains, start: starts.next().unwrap_or(&[]) }
     };
-    let assignments: Vec<Assignment> = (0..settings.members).map(assign).collect();
-    let mut members: Vec<Option<Member<T>>> = assignments.iter().map(|_| None).collect();
-    parallel::each(members.iter_mut().zip(assignments), |(member, assignment)| {
-        *member = Some(Member::new(job, x, assignment, comparisons.as_ref()));
-    });
-    members.into_iter().flatten().collect()
+    let assignments: Vec<Assignment> = (0..spec.ensemble).map(assign).collect();
+    parallel::map(assignments, |assignment| Member::new(job, assignment, comparisons.as_ref()))
 }
 
-impl<T: Real> Trainer<T> {
-    pub fn new(x: &Columns, labels: Labels, settings: Settings) -> Result<Self> {
-        let first_layer =
-            (x.width() + 8) as f64 * settings.hidden.first().map_or(20.0, |&units| units as f64);
-        let others: f64 =
-            settings.hidden.windows(2).map(|pair| pair[0] as f64 * pair[1] as f64).sum();
-        let epoch_work = (x.rows() * settings.members) as f64 * (first_layer + others);
-        let threads = Threads::for_work(settings.threads, 20.0 * epoch_work);
-        let (job, members) = threads.run(|| -> Result<_> {
-            let (labels, entry) = (Arc::new(labels), head::find(&settings.head)?);
-            let (head, encoder) = parallel::both(
-                || (entry.build)(labels.clone(), &settings.head_options),
-                || Encoder::learn(x, settings.scaling, settings.bins),
-            );
-            let head = head?;
-            let job = Job::new(x, labels, settings, encoder, head.null_model())?;
-            let members = build_members(&job, x, head);
-            Ok((job, members))
-        })?;
-        let stop = (job.settings.epochs == 0).then_some(Stop::Limit);
-        let most_rows = x.rows().min(job.settings.batch_size);
-        let alone = members.len() == 1 && Plan::new(&job.network, most_rows, true).shards() == 1;
-        let threads = if alone { Threads::new(1) } else { threads };
-        Ok(Self {
-            job,
-            threads,
-            members,
-            validation: Vec::new(),
-            best_epoch: 0,
-            kept_epoch: 0,
-            stop,
-        })
+impl<'a, T: Real> Trainer<'a, T> {
+    pub fn new(job: Job<'a, T>) -> Self {
+        let (members, stop) =
+            (build_members(&job), (job.spec.training.epochs == 0).then_some(Stop::Limit));
+        Self { job, members, validation: Vec::new(), best_epoch: 0, kept_epoch: 0, stop }
+    }
+
+    pub fn run(mut self) -> Result<Fitted> {
+        self.train();
+        self.finish()
     }
 
     fn validates(&self) -> bool {
@@ -96,10 +63,11 @@ impl<T: Real> Trainer<T> {
 
     /// Pools the held-out losses of the epoch just ended, and says whether to stop.
     fn judge(&mut self) -> Option<Stop> {
+        let stopping = self.job.spec.early_stopping?;
         let total = |part: fn(&Member<T>) -> f64| self.members.iter().map(part).sum::<f64>();
         let loss = total(|member| member.held_out_loss) / total(|member| member.held_out_weight);
         // Counted in events, the tolerance does not depend on the units of the case weights.
-        let tolerance = self.job.settings.tolerance / total(|member| member.held_out_events);
+        let tolerance = stopping.tolerance / total(|member| member.held_out_events);
         if !loss.is_finite()
             || self.members.iter().any(|member| member.stop == Some(Stop::Diverged))
         {
@@ -114,7 +82,7 @@ impl<T: Real> Trainer<T> {
             self.kept_epoch = epoch;
             self.members.iter_mut().for_each(Member::keep_current);
         }
-        (epoch - self.best_epoch >= self.job.settings.patience).then_some(Stop::Early)
+        (epoch - self.best_epoch >= stopping.patience).then_some(Stop::Early)
     }
 
     /// The gravest reason for which a member stopped.
@@ -127,30 +95,23 @@ impl<T: Real> Trainer<T> {
             .unwrap_or(Stop::Converged)
     }
 
-    fn train_until(&mut self, x: &Columns, deadline: Instant) {
-        let (available, epochs) = (parallel::available(), self.job.settings.epochs);
+    fn train(&mut self) {
+        let (available, epochs) = (parallel::available(), self.job.spec.training.epochs);
         let inner = if self.members.len() >= available { 1 } else { available };
         while self.stop.is_none() {
             let goal = if self.validates() { self.validation.len() + 1 } else { epochs };
-            parallel::each(self.members.iter_mut(), |member| {
-                member.train(&self.job, x, goal, deadline, inner)
-            });
-            let reached = |goal| self.members.iter().all(|member| member.has_finished(goal));
-            if reached(goal) {
-                let last = reached(epochs).then(|| self.members_stop());
-                self.stop = self.validates().then(|| self.judge()).flatten().or(last);
-            }
-            if Instant::now() >= deadline {
-                return;
-            }
+            parallel::each(self.members.iter_mut(), |member| member.train(&self.job, goal, inner));
+            let finished = self.members.iter().all(|member| member.has_finished(epochs));
+            let last = finished.then(|| self.members_stop());
+            self.stop = self.validates().then(|| self.judge()).flatten().or(last);
         }
     }
 
     /// Training past the lowest held-out loss ranks rows better but exaggerates. This factor on
     /// the outputs undoes it: the root of what suits one member, as their mean exaggerates less.
-    fn shrinkage(&mut self, x: &Columns) -> f64 {
+    fn shrinkage(&mut self) -> f64 {
         let mut loss = |shrink: f64| {
-            let score = |member: &mut Member<T>| member.score(&self.job, x, Which::Best, shrink, 1);
+            let score = |member: &mut Member<T>| member.score(&self.job, Which::Best, shrink, 1);
             self.members.iter_mut().map(score).sum::<f64>()
         };
         let (mut shrink, mut lowest) = (1.0, loss(1.0));
@@ -186,16 +147,19 @@ impl<T: Real> Trainer<T> {
             crate::real::add_scaled(&mut shared, share, &learned);
             weights
         };
-        let model = Model {
+        let networks = Networks {
             encoder: job.features.encoder.clone(),
-            hidden: job.settings.hidden.clone(),
-            activation: job.settings.activation,
-            linear_path: job.settings.linear_path,
-            precision: job.settings.precision,
-            members: self.members.iter_mut().map(network_weights).collect(),
+            architecture: job.spec.architecture.clone(),
+            precision: job.spec.precision,
+            weights: self.members.iter_mut().map(network_weights).collect(),
+        };
+        let weight = job.null.scale.iter().map(|scale| shrink * scale).collect();
+        let model = Model {
+            head: SavedHead::default(),
+            columns: job.x.width(),
             centre: job.null.centre.clone(),
-            scale: job.null.scale.iter().map(|scale| shrink * scale).collect(),
             scores: job.null.scores,
+            members: vec![model::Member { weight, kind: Kind::Networks(networks) }],
         };
         (model, shared)
     }
@@ -211,30 +175,17 @@ impl<T: Real> Trainer<T> {
         };
         (0..epochs).map(mean).collect()
     }
-}
 
-impl<T: Real> Session for Trainer<T> {
-    fn advance(&mut self, x: &Columns, slice: Duration) -> Progress {
-        let threads = std::mem::replace(&mut self.threads, Threads::new(1));
-        threads.run(|| self.train_until(x, Instant::now() + slice));
-        self.threads = threads;
-        let done = |member: &Member<T>| member.history.len() as f64 + member.progress();
-        let loss = self.validation.last().or(self.members[0].history.last());
-        Progress {
-            epochs: self.members.iter().map(done).sum::<f64>() / self.members.len() as f64,
-            loss: loss.copied().unwrap_or(f64::NAN),
-            done: self.stop.is_some(),
-        }
-    }
-
-    fn finish(mut self: Box<Self>, x: &Columns) -> Result<Fitted> {
+    fn finish(mut self) -> Result<Fitted> {
         let mut which = if self.validates() { Which::Best } else { Which::Current };
-        let shrink = if self.validates() && self.job.settings.tolerance > 0.0 {
-            self.shrinkage(x)
+        let shrink = if self.validates()
+            && self.job.spec.early_stopping.is_some_and(|stopping| stopping.tolerance > 0.0)
+        {
+            self.shrinkage()
         } else {
             1.0
         };
-        if self.job.settings.keep_best {
+        if self.job.spec.keep_best {
             self.keep_best_member();
         }
         self.job.features.drop_copy();
@@ -243,10 +194,9 @@ impl<T: Real> Session for Trainer<T> {
         self.members[0].training.select_labels(&rows);
         let mut outputs = vec![0.0; labels.rows * self.job.network.outputs()];
         // No step has yet been judged by the last weights, which may be the first bad ones.
-        let (model, shared, loss) = loop {
+        let (mut model, shared, loss) = loop {
             let (model, shared) = self.model(which, shrink);
-            let computed =
-                model.outputs(x, &labels.offset, self.job.settings.threads, &mut outputs);
+            let computed = model.write_outputs(self.job.x, &labels.offset, &mut outputs);
             let (gradient, shared_gradient) =
                 (&mut vec![0.0; outputs.len()], &mut vec![0.0; shared.len()]);
             let batch = Batch { outputs: &outputs, shared: &shared, gradient, shared_gradient };
@@ -264,8 +214,9 @@ impl<T: Real> Session for Trainer<T> {
             }
             (which, self.stop) = (Which::Best, Some(Stop::Diverged));
         };
+        model.head =
+            self.members[0].training.head.save(&outputs, &shared).named(&self.job.spec.head.name);
         Ok(Fitted {
-            head: self.members[0].training.head.save(&outputs, &shared),
             epoch: if self.validation.is_empty() { training.len() } else { self.kept_epoch },
             stop: self.stop.unwrap_or(Stop::Limit),
             aliased: self

@@ -3,13 +3,13 @@
 use rand::{RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 use survnet_core::activation::Activation;
-use survnet_core::head::HeadOptions;
-use survnet_core::inputs::Scaling;
+use survnet_core::head::{Entry, HeadSpec};
+use survnet_core::inputs::{Encoding, Scaling};
 use survnet_core::labels::Labels;
 use survnet_core::model::Precision;
-use survnet_core::optim::Hyperparameters;
-use survnet_core::survival::Ties;
-use survnet_core::train::Settings;
+use survnet_core::network::Architecture;
+use survnet_core::optim::{Algorithm, RpropSpec};
+use survnet_core::spec::{Gating, Spec, Training};
 
 /// Numbers from -1 to 1.
 pub fn noise(count: usize, seed: u64) -> Vec<f64> {
@@ -17,8 +17,16 @@ pub fn noise(count: usize, seed: u64) -> Vec<f64> {
     (0..count).map(|_| 2.0 * rng.random::<f64>() - 1.0).collect()
 }
 
-/// Labels with everything that `fits` names, in the words of the table of heads. Times are tied,
-/// and a few weights are zero.
+/// The kinds of data that a head says it fits, its task first.
+pub fn fits(entry: &Entry) -> String {
+    macro_rules! words {
+        ($($word:ident)*) => { [$(entry.can.$word.then_some(stringify!($word))),*] };
+    }
+    let words = words!(survival means counts quantiles binary classes strata offset entry causes interval zero);
+    words.into_iter().flatten().collect::<Vec<_>>().join(" ")
+}
+
+/// Labels with everything that `fits` names. Times are tied, and a few weights are zero.
 pub fn labels(fits: &str, rows: usize, seed: u64) -> Labels {
     let has = |word: &str| fits.split(' ').any(|other| other == word);
     let mut rng = Xoshiro256PlusPlus::seed_from_u64(seed);
@@ -31,6 +39,8 @@ pub fn labels(fits: &str, rows: usize, seed: u64) -> Labels {
     let levels = if has("causes") || has("classes") { 3 } else { 1 };
     let targets = [
         scaled(draw(has("means"), 2 * rows, 1000), 0.01, 5.0),
+        scaled(draw(has("counts"), 2 * rows, 5), 1.0, 0.0),
+        scaled(draw(has("quantiles"), rows, 1000), 0.01, 5.0),
         scaled(draw(has("binary"), 2 * rows, 2), 1.0, 0.0),
         scaled(draw(has("classes"), rows, levels), 1.0, 0.0),
     ];
@@ -58,62 +68,68 @@ pub fn labels(fits: &str, rows: usize, seed: u64) -> Labels {
     labels
 }
 
-pub fn head_options(flexible: bool, ties: Ties) -> HeadOptions {
-    let output = Activation::Identity;
-    HeadOptions { ties, cuts: Vec::new(), intervals: 0, flexible, standardize: true, output }
+pub const SGD: Algorithm = Algorithm::Sgd { learn_rate: 1e-3 };
+pub const ADAM: Algorithm = Algorithm::Adam { learn_rate: 1e-3 };
+
+pub fn algorithms(learn_rate: f64) -> [Algorithm; 8] {
+    let rprop = RpropSpec { threshold: 0.0, step_factors: [0.5, 1.2], step_limits: [1e-10, 0.1] };
+    [
+        Algorithm::Adam { learn_rate },
+        Algorithm::Sgd { learn_rate },
+        Algorithm::Backprop { learn_rate, threshold: 0.0 },
+        Algorithm::Lbfgs { threshold: 0.0 },
+        Algorithm::RpropPlus(rprop),
+        Algorithm::RpropMinus(rprop),
+        Algorithm::Sag(rprop),
+        Algorithm::Slr(rprop),
+    ]
+}
+
+pub fn head_spec(flexible: bool) -> HeadSpec {
+    HeadSpec { flexible, standardize: true, tau: vec![0.2, 0.7], ..HeadSpec::default() }
 }
 
 /// One small network, trained on all rows at once in double precision.
-pub fn settings(head: &str, algorithm: &str) -> Settings {
-    Settings {
-        head: head.into(),
-        head_options: head_options(true, Ties::Efron),
-        hidden: vec![4, 3],
-        activation: Activation::Tanh,
-        linear_path: false,
+pub fn spec(head: &str, algorithm: Algorithm, hidden: &[usize], epochs: usize) -> Spec {
+    let (hidden, flexible) = (hidden.to_vec(), !hidden.is_empty());
+    Spec {
+        head: HeadSpec { name: head.into(), ..head_spec(flexible) },
+        encoding: Encoding { scaling: Scaling::Standard, bins: 0 },
+        architecture: Architecture { hidden, activation: Activation::Tanh, linear_path: false },
         intercept: true,
-        scaling: Scaling::Standard,
-        bins: 0,
-        gate_penalty: None,
-        algorithm: algorithm.into(),
-        hyper: Hyperparameters {
-            learn_rate: 1e-3,
-            threshold: 0.0,
-            step_factors: [0.5, 1.2],
-            step_limits: [1e-10, 0.1],
+        algorithm,
+        training: Training {
+            epochs,
+            batch_size: usize::MAX,
+            dropout: 0.0,
+            penalty: 0.0,
+            averaging: 0.0,
+            init_scale: 1.0,
         },
-        epochs: 1,
-        batch_size: usize::MAX,
-        dropout: 0.0,
-        penalty: 0.0,
-        averaging: 0.0,
-        members: 1,
+        ensemble: 1,
         keep_best: false,
-        validation: 0.0,
-        tolerance: 0.0,
-        screening: false,
-        init_scale: 1.0,
-        patience: 1000,
-        start: Vec::new(),
-        free: None,
+        early_stopping: None,
+        gates: None,
+        start: None,
         precision: Precision::Double,
         threads: 1,
-        memory: f64::INFINITY,
         seed: 1,
     }
 }
 
 /// Everything that makes a step irregular: mini-batches, dropout, bins, gates and averaging.
-pub fn elaborate(plain: Settings, batch_size: usize) -> Settings {
-    Settings {
-        batch_size,
-        dropout: 0.2,
-        penalty: 0.01,
-        averaging: 3.0,
-        linear_path: true,
-        scaling: Scaling::Robust,
-        bins: 3,
-        gate_penalty: Some(1e-3),
+pub fn elaborate(mut plain: Spec, batch_size: usize) -> Spec {
+    plain.architecture.linear_path = true;
+    Spec {
+        training: Training {
+            batch_size,
+            dropout: 0.2,
+            penalty: 0.01,
+            averaging: 3.0,
+            ..plain.training
+        },
+        encoding: Encoding { scaling: Scaling::Robust, bins: 3 },
+        gates: Some(Gating { penalty: 1e-3, screening: false }),
         precision: Precision::Single,
         ..plain
     }

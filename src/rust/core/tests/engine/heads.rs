@@ -1,10 +1,11 @@
 //! Each head's loss and predictions, on each kind of data that it says it fits.
 
-use crate::common::{head_options, labels, noise};
+use crate::common::{fits, head_spec, labels, noise};
 use crate::{assert_close, slopes};
 use std::sync::Arc;
-use survnet_core::head::{self, Batch, Entry, HEADS, Head, Kind, Query};
+use survnet_core::head::{Batch, Entry, HEADS, Head, HeadSpec};
 use survnet_core::labels::Labels;
+use survnet_core::prediction::{self, Kind, Query};
 use survnet_core::survival::Ties;
 
 const ROWS: usize = 41;
@@ -35,13 +36,15 @@ impl Evaluation {
 fn cases(rows: usize) -> Vec<Case> {
     let mut cases = Vec::new();
     for &(name, entry) in HEADS {
-        let kind = entry.fits.split(' ').next().unwrap();
-        let each = entry.fits.split(' ').map(|feature| format!("{kind} {feature}"));
-        for fits in each.chain([entry.fits.to_owned()]) {
+        let all = fits(&entry);
+        let kind = all.split(' ').next().unwrap();
+        let each = all.split(' ').map(|feature| format!("{kind} {feature}"));
+        for fits in each.chain([all.clone()]) {
             for (flexible, ties) in [(true, Ties::Efron), (false, Ties::Breslow)] {
                 let seed = cases.len() as u64;
                 let labels = Arc::new(labels(&fits, rows, seed));
-                let head = (entry.build)(labels.clone(), &head_options(flexible, ties)).unwrap();
+                let spec = HeadSpec { ties, ..head_spec(flexible) };
+                let head = (entry.build)(labels.clone(), &spec).unwrap();
                 let near = |centre: &[f64], count: usize| -> Vec<f64> {
                     let moves = noise(count * centre.len(), seed);
                     moves.iter().zip(centre.iter().cycle()).map(|(a, b)| a + b).collect()
@@ -163,7 +166,7 @@ fn curves_are_monotone_and_sum_to_one_at_any_outputs() {
                 let (strata, mut result) = (&case.labels.strata, vec![0.0; ROWS * at.len()]);
                 let (rows, at, given, until) = (ROWS, &at, &[], &[]);
                 let query = Query { kind, rows, at, cause, given, until, strata, paths: None };
-                head::predict(&*predictor, &outputs, &query, 1, &mut result).unwrap();
+                prediction::predict(&*predictor, &outputs, &query, 1, &mut result).unwrap();
                 let sign = if kind == Kind::Survival { -1.0 } else { 1.0 };
                 let mut steps = result.iter().zip(&result[ROWS..]);
                 let monotone = steps.all(|(before, after)| sign * (after - before) >= 0.0);

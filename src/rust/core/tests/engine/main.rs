@@ -6,22 +6,27 @@ mod common;
 mod cox;
 mod heads;
 mod network;
+mod recipe;
+mod sampling;
 mod training;
 
-use std::time::Duration;
-use survnet_core::inputs::Columns;
+use survnet_core::inputs::{Block, Columns};
 use survnet_core::labels::Labels;
-use survnet_core::train::{self, Fitted, Settings};
+use survnet_core::spec::Spec;
+use survnet_core::train::{self, Fitted};
 
-fn fit_in_slices(x: &[f64], labels: &Labels, settings: Settings, slice: Duration) -> Fitted {
-    let x = Columns::new(labels.rows, &[x]).unwrap();
-    let mut session = train::start(&x, labels.clone(), settings).unwrap();
-    while !session.advance(&x, slice).done {}
-    session.finish(&x).unwrap()
+fn fit_blocks(blocks: &[Block], labels: &Labels, spec: &Spec) -> Fitted {
+    let x = Columns::new(labels.rows, blocks).unwrap();
+    train::fit(&x, labels.clone(), spec, |_| true).unwrap()
 }
 
-fn fit(x: &[f64], labels: &Labels, settings: Settings) -> Fitted {
-    fit_in_slices(x, labels, settings, Duration::from_secs(60))
+fn fit(x: &[f64], labels: &Labels, spec: &Spec) -> Fitted {
+    fit_blocks(&[Block::Dense(x)], labels, spec)
+}
+
+/// The first network's flat weights.
+fn weights_of(fitted: &Fitted) -> Vec<f64> {
+    fitted.model.networks().unwrap().0.weights[0].clone()
 }
 
 /// The slope of `f` at `point` along `direction`, by central differences.

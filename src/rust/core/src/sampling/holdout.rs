@@ -5,8 +5,8 @@
 
 use crate::labels::Labels;
 use crate::survival::timeline::sortable;
-use rand::Rng;
 use rand::seq::SliceRandom;
+use rand::{Rng, SeedableRng};
 
 pub struct Holdout {
     share: f64,
@@ -63,10 +63,19 @@ impl Holdout {
     }
 }
 
+/// By row: its fold, counted from zero. With fewer subjects than folds, each is a fold.
+pub fn folds(labels: &Labels, count: usize, seed: u64) -> Vec<u32> {
+    let rng = &mut rand_xoshiro::Xoshiro256PlusPlus::seed_from_u64(seed);
+    let Holdout { subjects, places, .. } = Holdout::new(labels, 1.0 / count.max(1) as f64, rng);
+    subjects
+        .iter()
+        .map(|&subject| (places[subject as usize] as usize % count.max(1)) as u32)
+        .collect()
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
-    use rand::SeedableRng;
 
     #[test]
     fn five_members_hold_out_each_subject_once_with_equal_events() {

@@ -1,33 +1,13 @@
-//! What a head saves, and what can be asked of it.
+//! What can be asked of a fitted head.
 
-use crate::error::{Error, Result, lookup, require};
+use crate::error::{Result, require};
 use crate::linalg::{Layout, map_pages};
 use crate::parallel::Threads;
 use ndarray::ArrayViewMut2;
+use serde::Deserialize;
 
-/// A head's saved state: named vectors of numbers.
-#[derive(Clone, Default)]
-pub struct Parts(pub Vec<(String, Vec<f64>)>);
-
-impl<const N: usize> From<[(&str, Vec<f64>); N]> for Parts {
-    fn from(parts: [(&str, Vec<f64>); N]) -> Self {
-        Self(parts.into_iter().map(|(name, values)| (name.to_owned(), values)).collect())
-    }
-}
-
-impl Parts {
-    pub fn get(&self, name: &str) -> Result<&[f64]> {
-        let part = self.0.iter().find(|part| part.0 == name).map(|part| &part.1[..]);
-        part.filter(|values| values.iter().all(|value| value.is_finite()))
-            .ok_or_else(|| Error::Damaged(name.into()))
-    }
-
-    pub fn number(&self, name: &str) -> Result<f64> {
-        self.get(name)?.first().copied().ok_or_else(|| Error::Damaged(name.into()))
-    }
-}
-
-#[derive(Clone, Copy, PartialEq, Debug)]
+#[derive(Clone, Copy, PartialEq, Debug, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Kind {
     /// Means or probabilities; for survival, a score that rises with risk.
     Score,
@@ -36,20 +16,6 @@ pub enum Kind {
     Cif,
     Rmst,
     Quantile,
-}
-
-impl Kind {
-    pub fn from_name(name: &str) -> Result<Self> {
-        let table = [
-            ("score", Self::Score),
-            ("survival", Self::Survival),
-            ("cumhaz", Self::Cumhaz),
-            ("cif", Self::Cif),
-            ("rmst", Self::Rmst),
-            ("quantile", Self::Quantile),
-        ];
-        lookup(&table, "prediction type", name)
-    }
 }
 
 /// Subjects of several rows. Each row holds from its start until the next row's.

@@ -1,0 +1,1 @@
+linear_inference <- function(fitted, data, labels, control) NULL

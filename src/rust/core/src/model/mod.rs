@@ -1,0 +1,99 @@
+//! A fitted model, as plain numbers, and its outputs for new rows.
+//!
+//! These types are the saved format: to change one, raise the format and add a migration.
+
+mod layers;
+mod linear;
+mod networks;
+
+pub use layers::{Layers, Matrix};
+pub use linear::Linear;
+pub use networks::{Networks, Precision};
+
+use crate::error::{Result, intact, require};
+use crate::head::SavedHead;
+use crate::inputs::Columns;
+use crate::parallel::Threads;
+use serde::{Deserialize, Serialize};
+
+/// The outputs are `centre` plus the sum of the members, with any offset added to the first
+/// `scores` of them.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Model {
+    pub head: SavedHead,
+    /// How many columns it reads.
+    pub columns: usize,
+    pub centre: Vec<f64>,
+    pub scores: usize,
+    pub members: Vec<Member>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Member {
+    /// By output.
+    pub weight: Vec<f64>,
+    pub kind: Kind,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Kind {
+    Networks(Networks),
+    Linear(Linear),
+}
+
+impl Member {
+    /// About how many operations a row costs.
+    fn work(&self) -> f64 {
+        match &self.kind {
+            Kind::Networks(networks) => networks.work(),
+            Kind::Linear(_) => 0.0,
+        }
+    }
+
+    /// Adds its weighted outputs to `result`, which goes row by row.
+    pub(crate) fn add_to(&self, x: &Columns, result: &mut [f64]) -> Result<()> {
+        match &self.kind {
+            Kind::Networks(networks) => networks.add_to(x, &self.weight, result),
+            Kind::Linear(linear) => linear.add_to(x, &self.weight, result),
+        }
+    }
+}
+
+impl Model {
+    /// Writes the outputs row by row. `offset` may be empty.
+    pub fn outputs(
+        &self,
+        x: &Columns,
+        offset: &[f64],
+        threads: usize,
+        result: &mut [f64],
+    ) -> Result<()> {
+        let work = x.rows() as f64 * self.members.iter().map(Member::work).sum::<f64>();
+        let threads = threads.min(x.rows().div_ceil(networks::RUN));
+        Threads::for_work(threads, work).run(|| self.write_outputs(x, offset, result))
+    }
+
+    /// As [`Self::outputs`], on the threads that are already running.
+    pub(crate) fn write_outputs(&self, x: &Columns, offset: &[f64], to: &mut [f64]) -> Result<()> {
+        let width = self.centre.len();
+        intact(self.columns == x.width(), "columns")?;
+        intact(width > 0 && self.scores <= width && to.len() == x.rows() * width, "centre")?;
+        intact(self.members.iter().all(|member| member.weight.len() == width), "weight")?;
+        require(offset.is_empty() || offset.len() == x.rows(), "The offset has the wrong length.")?;
+        to.iter_mut().zip(self.centre.iter().cycle()).for_each(|(to, &centre)| *to = centre);
+        self.members.iter().try_for_each(|member| member.add_to(x, to))?;
+        for (values, offset) in to.chunks_exact_mut(width).zip(offset) {
+            values[..self.scores].iter_mut().for_each(|value| *value += offset);
+        }
+        Ok(())
+    }
+
+    /// The member that is an ensemble of networks, and its weight.
+    pub fn networks(&self) -> Option<(&Networks, &[f64])> {
+        self.members.iter().find_map(|member| match &member.kind {
+            Kind::Networks(networks) => Some((networks, &member.weight[..])),
+            _ => None,
+        })
+    }
+}
