@@ -30,7 +30,6 @@ read_newdata <- function(blueprint, newdata, strata = NULL, offset = NULL) {
 
 # A blueprint comes back from a file, and one with a part missing could misplace columns.
 check_blueprint <- function(blueprint) {
-  if (!is.null(blueprint$built_width)) blueprint <- migrate_blueprint_1(blueprint)
   kinds <- c(
     columns = "character", inputs = "character", variables = "character", types = "character",
     first = "integer", strata = "integer", offsets = "integer", encoders = "list", coded = "list",

@@ -20,6 +20,7 @@ migrate_format_1 <- function(fit) {
     columns = length(encoder$centre), centre = old$centre, scores = old$scores,
     members = list(list(weight = old$scale, kind = list(networks = networks)))
   )
+  fit$blueprint <- migrate_blueprint_1(fit$blueprint)
   fit
 }
 
