@@ -2,7 +2,9 @@
 //! raised from here would skip Rust's destructors.
 
 mod convert;
+mod explain;
 mod fit;
+mod inference;
 mod predict;
 mod serde_r;
 mod tutorial;
@@ -11,7 +13,9 @@ use extendr_api::prelude::*;
 
 extendr_module! {
     mod survnet;
+    use explain;
     use fit;
+    use inference;
     use predict;
     use tutorial;
 }

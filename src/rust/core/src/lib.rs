@@ -5,7 +5,9 @@
 
 pub mod activation;
 pub mod error;
+pub mod explain;
 pub mod head;
+pub mod inference;
 pub mod inputs;
 pub mod interrupt;
 pub mod labels;

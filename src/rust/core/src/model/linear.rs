@@ -14,7 +14,13 @@ pub struct Linear {
 }
 
 impl Linear {
-    pub(crate) fn add_to(&self, x: &Columns, weight: &[f64], result: &mut [f64]) -> Result<()> {
+    pub(crate) fn add_to(
+        &self,
+        x: &Columns,
+        wanted: &dyn Fn(usize) -> bool,
+        weight: &[f64],
+        result: &mut [f64],
+    ) -> Result<()> {
         let (width, scores) = (weight.len(), self.coefficients.len() / self.columns.len().max(1));
         let sized = scores <= width && scores * self.columns.len() == self.coefficients.len();
         intact(sized && self.columns.iter().all(|&column| column < x.width()), "coefficients")?;
@@ -23,7 +29,7 @@ impl Linear {
             own[column] = &self.coefficients[at * scores..][..scores];
         }
         x.each_entry(
-            |column| !own[column].is_empty(),
+            |column| !own[column].is_empty() && wanted(column),
             |row, column, value| {
                 let terms = result[row * width..].iter_mut().zip(own[column]).zip(weight);
                 terms.for_each(|((to, by), weight)| {

@@ -55,7 +55,21 @@ impl Member {
     pub(crate) fn add_to(&self, x: &Columns, result: &mut [f64]) -> Result<()> {
         match &self.kind {
             Kind::Networks(networks) => networks.add_to(x, &self.weight, result),
-            Kind::Linear(linear) => linear.add_to(x, &self.weight, result),
+            _ => self.add_columns_to(x, &|_| true, result),
+        }
+    }
+
+    /// As [`Self::add_to`], for the part that is a sum of functions of single `wanted` columns.
+    /// Networks have no such part, and other members no other.
+    pub(crate) fn add_columns_to(
+        &self,
+        x: &Columns,
+        wanted: &(dyn Fn(usize) -> bool + Sync),
+        result: &mut [f64],
+    ) -> Result<()> {
+        match &self.kind {
+            Kind::Networks(_) => Ok(()),
+            Kind::Linear(linear) => linear.add_to(x, wanted, &self.weight, result),
         }
     }
 }

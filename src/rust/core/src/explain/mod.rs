@@ -1,0 +1,1 @@
+//! What each variable adds to a model's outputs.

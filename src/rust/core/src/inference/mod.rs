@@ -1,0 +1,1 @@
+//! The information and score residuals of a linear model, for standard errors.
