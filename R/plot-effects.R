@@ -55,3 +55,25 @@ plot_effect_curves <- function(table, no_effect) {
     ) +
     ggplot2::facet_wrap("variable", scales = "free_x")
 }
+
+#' @export
+plot.net_bootstrap <- function(x, ...) {
+  if (...length() > 0) abort_unknown(...names(), "x")
+  plot_intervals(bare_table(x), prediction_titles[[attr(x, "type") %||% "response"]])
+}
+
+plot_intervals <- function(table, title) {
+  if (length(unique(table$time)) < 2) {
+    return(
+      plain_plot(table, ggplot2::aes(.data$estimate, from_top(.data$row))) +
+        colour_by(table, "outcome") +
+        interval_points() +
+        ggplot2::labs(x = title, y = "Row", colour = NULL)
+    )
+  }
+  table$row <- in_order(table$row)
+  plain_plot(table, ggplot2::aes(.data$time, .data$estimate, colour = .data$row)) +
+    interval_band(ggplot2::aes(fill = .data$row)) +
+    ggplot2::geom_line(na.rm = TRUE) +
+    ggplot2::labs(x = "Time", y = title, colour = "Row")
+}

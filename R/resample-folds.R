@@ -1,5 +1,6 @@
 # Each row's fold. Groups stay whole, and events or classes are spread evenly.
-assign_folds <- function(learner, observed, folds) {
+assign_folds <- function(learner, folds) {
+  observed <- learner_observed(learner)
   units <- group_codes(learner$group %||% learner$id %||% seq_len(nrow(learner$data)))
   count <- max(units)
   if (count < 2) abort("Cross-validation needs at least two rows or groups; there is one.")
@@ -22,32 +23,55 @@ given_folds <- function(folds, learner) {
   }
   folds <- as.integer(factor(folds[learner$rows]))
   if (max(folds) < 2) abort("{.arg folds} must have at least two different labels.")
+  if (is_parted(learner$group, folds)) {
+    abort("The labels in {.arg folds} put some {.arg group} in more than one fold.")
+  }
   folds
 }
 
+is_parted <- function(units, folds) !is.null(units) && any(folds != folds[match(units, units)])
+
 check_whole_subjects <- function(folds, id) {
-  if (any(folds != folds[match(id, id)]) && !is.null(id)) {
+  if (is_parted(id, folds)) {
     abort("Some {.arg id} has rows in more than one fold, so it would be scored on its own data.")
   }
   folds
 }
 
-# The task for one fold: fit on the other rows, and predict these.
-predict_fold <- function(held_out, learner, scoring, options = list(), impute = FALSE) {
+# The task for one fold: fit on the other rows, and predict these. `make` is a user's own function
+# to fit with.
+predict_fold <- function(held_out, learner, scoring, options = list(), impute = FALSE,
+                         make = NULL) {
   learner$options <- override(learner$options, options)
   if (impute) learner$data <- fill_missing(learner, -held_out)
-  fit <- refit(learner_rows(learner, -held_out))
-  model <- as_scorable(fit)
-  predicted <- without_extrapolation_warning(
-    predict_for_scoring(model, take_rows(learner$data, held_out), scoring)
-  )
-  levels <- learner$model$levels
-  if (learner$model$kind == "multiclass" && !identical(model$levels, levels)) {
-    # A rare class can be absent from the training rows.
-    known <- cbind(if (model$kind == "binary") 1 - predicted$means, predicted$means)
-    predicted$means <- known %*% class_indicators(model$levels, levels)
+  training <- learner_rows(learner, -held_out)
+  if (is.null(make)) {
+    fit <- refit(training)
+    model <- as_scorable(fit)
+  } else {
+    model <- rival_model(make, training)
   }
-  list(predicted = predicted, keeps_missing = handles_missing(fit))
+  data <- if (is.null(make)) learner$data else learner$table
+  predicted <- without_extrapolation_warning(
+    predict_for_scoring(model, take_rows(data, held_out), scoring)
+  )
+  if (!is.null(scoring$anchor)) {
+    lp <- suppressWarnings(model$lp(take_rows(data, scoring$anchor$rows), scoring$cause))
+    predicted$lp <- predicted$lp - stats::weighted.mean(lp, scoring$anchor$weights, na.rm = TRUE)
+  }
+  if (!is.null(model$levels)) predicted$means <- in_classes(predicted$means, model, learner$model)
+  list(predicted = predicted, keeps_missing = is.null(make) && handles_missing(fit))
+}
+
+# A rare class can be absent from the training rows, and a user's model can order them otherwise.
+in_classes <- function(means, model, wanted) {
+  if (identical(model$levels, wanted$levels) || is.null(wanted$levels)) {
+    return(means)
+  }
+  known <- cbind(if (model$kind == "binary") 1 - means, means)
+  numbers <- class_numbers(model$levels, wanted$levels)
+  means <- known %*% class_indicators(numbers, seq_along(wanted$levels))
+  if (wanted$kind == "binary") means[, 2, drop = FALSE] else means
 }
 
 # Missing predictors get the median or the commonest value of the training rows.
@@ -73,10 +97,11 @@ fill_missing <- function(learner, training) {
   data
 }
 
-# Short follow-up in one fold leaves NA there, and the other folds carry the estimate.
+# Short follow-up in one fold leaves NA there, and the other folds carry the estimate. NULL if none
+# of its rows can be scored.
 score_fold <- function(by_model, observed, held_out, scoring) {
-  suppressWarnings(
-    score_predictions(by_model, narrow_to(observed, held_out), scoring),
-    classes = "survnet_warning_follow_up"
-  )
+  observed <- narrow_to(observed, held_out)
+  if (length(complete_rows(by_model, observed)) > 0) {
+    score_predictions(by_model, observed, scoring)$scores
+  }
 }

@@ -1,18 +1,20 @@
 # A learner is all that is needed to make a model again on other rows:
 #   formula (NULL for x and y), options, search (a tuning to repeat, or NULL)
 #   data, y, weights, id, group    aligned by row, after `subset`
+#   table                          `data` with all the columns given, if `whole_table`
 #   model                          the outcome's kind, levels and causes, as in as_scorable()
 #   rows, given_rows               which of the rows given those are, and how many were given
 #   written                        the user's expressions for weights, id and subset
 
 # `extras` holds quosures of weights, id, subset and group. `caller` is where a fit's own
 # expressions for them are looked up after the data.
-as_learner <- function(object, data, y, extras, options, caller) {
+as_learner <- function(object, data, y, extras, options, caller, whole_table = FALSE) {
   if (missing(object)) {
     abort("Give the formula, predictors or fit first, unnamed or as {.arg object}.", "argument")
   }
   search <- if (inherits(object, "net_tune")) attr(object, "search")
   object <- best_fit(object)
+  if (inherits(object, "net_fit")) object <- check_fit(object)
   if (rlang::is_string(object)) object <- text_formula(object, caller)
   if (length(dim(object)) == 2) {
     y <- y %||% if (!missing(data)) data
@@ -40,7 +42,8 @@ as_learner <- function(object, data, y, extras, options, caller) {
   check_outcome_rows(read$y, data)
   subset <- row_values(extra("subset"), data, "subset")
   rows <- subset_rows(subset, nrow(data), rownames(data)) %||% seq_len(nrow(data))
-  aligned <- lapply(c(read[c("data", "y")], aligned), take_rows, rows)
+  aligned <- c(read[c("data", "y")], aligned, if (whole_table) list(table = data))
+  if (!is.null(subset)) aligned <- lapply(aligned, take_rows, rows)
   c(aligned, read[c("formula", "model")], list(
     options = options, search = search, rows = rows, given_rows = nrow(data),
     written = lapply(extras[names(extras) != "group"], rlang::quo_get_expr)
@@ -59,6 +62,13 @@ inherited_argument <- function(expression, data, caller) {
   quosure
 }
 
+warn_of_overridden <- function(options, candidates) {
+  both <- intersect(names(options), names(candidates[[1]]))
+  if (length(both) > 0) {
+    warn("{.arg {both}} {?has/have} no effect: the grid gives {?its/their} values.", "unused")
+  }
+}
+
 override <- function(values, changes) c(values[setdiff(names(values), names(changes))], changes)
 
 flat_options <- function(options) {
@@ -74,12 +84,13 @@ refit_checks <- function() {
 }
 
 fit_options <- function(fit) {
-  check_fit(fit)
+  fit <- check_fit(fit)
   if (any(c("strata", "offset") %in% names(fit$call))) {
     abort("To be fitted again, a model with {.arg strata} or {.arg offset} needs a formula.")
   }
   options <- fit$options
-  if (inherits(fit, "survnet")) options <- override(options, fit[c("head", "ties")])
+  if (inherits(fit, "survnet")) options$head <- fit$head
+  if (identical(fit[["ties"]], "breslow")) options$ties <- fit$ties
   options$na.action <- fit$call[["na.action"]]
   options
 }
@@ -88,10 +99,7 @@ fit_options <- function(fit) {
 read_learner <- function(object, data, y, extras) {
   if (inherits(object, "formula")) {
     # `.` must not sweep in the columns that hold weights, subjects or centres.
-    named <- unlist(lapply(extras, function(quosure) {
-      expression <- rlang::quo_get_expr(quosure)
-      if (rlang::is_string(expression)) expression else all.vars(expression)
-    }))
+    named <- unlist(lapply(extras, function(quosure) column_named(rlang::quo_get_expr(quosure))))
     data <- data[, !colnames(data) %in% setdiff(named, all.vars(object)), drop = FALSE]
     object <- suppressWarnings(read_formula(object, data, list(), NULL, "indicators", any_outcome))
   }
@@ -105,9 +113,15 @@ read_learner <- function(object, data, y, extras) {
     abort("A model made from {.arg x} and {.arg y} needs {.arg y} here too.")
   }
   outcome <- if (is.null(blueprint)) any_outcome(y, "y") else object$y
-  model <- list(kind = outcome$kind %||% "survival")
+  model <- list(kind = outcome$kind %||% "survival", variables = blueprint$variables %||% names(data))
   model[c("levels", "causes")] <- list(outcome$levels, outcome$causes)
   list(formula = formula, data = data, y = y, model = model)
+}
+
+# The column that an argument is, as in `w`, `"w"` or `data$w`; NULL if it is computed.
+column_named <- function(expression) {
+  if (rlang::is_call(expression, c("$", "[["))) expression <- expression[[3]]
+  if (is.name(expression) || rlang::is_string(expression)) as.character(expression)
 }
 
 any_outcome <- function(y, name) {
@@ -122,13 +136,31 @@ formula_columns <- function(blueprint, data) {
 }
 
 learner_rows <- function(learner, rows) {
-  aligned <- c("data", "y", "weights", "id", "group")
+  aligned <- intersect(c("data", "table", "y", "weights", "id", "group", "rows"), names(learner))
   learner[aligned] <- lapply(learner[aligned], take_rows, rows)
   learner
 }
 
+# What is known before fitting of the model that the learner, or any of `candidates`, will give.
+learner_model <- function(learner, candidates = learner$search$candidates) {
+  model <- learner$model
+  if (model$kind == "survival") {
+    heads <- vapply(candidates %||% list(NULL), function(candidate) {
+      candidate[["head"]] %||% learner$options[["head"]] %||% formals(survnet)$head
+    }, "")
+    model$proportional <- all(heads == "cox")
+  }
+  model
+}
+
 learner_observed <- function(learner) {
   observed_rows(learner$model, learner$data, learner$y, learner$weights, learner$id)
+}
+
+# As they are scored: see by_subject().
+learner_subjects <- function(learner, landmark = NULL, rivals = list()) {
+  changing <- predictor_columns(c(list(learner$model), rivals), learner$table %||% learner$data)
+  by_subject(learner_observed(learner), changing, landmark)
 }
 
 # Repeats the whole learner, tuning included, on its rows.

@@ -3,8 +3,9 @@
 
 # Calls `work` with each element of `tasks`, a named list of argument lists, and with `shared`.
 # Gives the values, NULL where a task failed, with the reasons in the attribute "failures".
+# `here` is for users' own functions, which may rely on anything in their session.
 run_tasks <- function(tasks, work, shared, label, seeds = draw_seeds(length(tasks)),
-                      essential = TRUE) {
+                      essential = TRUE, here = FALSE) {
   force(seeds)
   quiet <- isFALSE(shared$learner$options[["verbose"]])
   bar <- if (!quiet) cli::cli_progress_bar(label, total = length(tasks))
@@ -13,7 +14,7 @@ run_tasks <- function(tasks, work, shared, label, seeds = draw_seeds(length(task
     outcome
   }
   jobs <- Map(function(task, seed) list(work, c(task, shared), seed), tasks, seeds)
-  outcomes <- if (isNamespaceLoaded("future") && !inherits(future::plan(), "sequential")) {
+  outcomes <- if (!here && isNamespaceLoaded("future") && !inherits(future::plan(), "sequential")) {
     keeping_random_stream(run_on_workers(jobs, finished))
   } else {
     lapply(jobs, function(job) finished(do.call(attempt_task, job)))
@@ -21,8 +22,8 @@ run_tasks <- function(tasks, work, shared, label, seeds = draw_seeds(length(task
   report_tasks(stats::setNames(outcomes, names(tasks)), essential)
 }
 
-attempt_task <- function(work, arguments, seed, cores = NULL) {
-  if (!is.null(cores)) rlang::local_options(mc.cores = cores)
+attempt_task <- function(work, arguments, seed, settings = list()) {
+  if (length(settings) > 0) rlang::local_options(!!!settings)
   warnings <- list()
   keep_warning <- function(warning) {
     warnings[[length(warnings) + 1]] <<- bare_condition(warning)
@@ -51,8 +52,12 @@ bare_condition <- function(condition) {
 }
 
 run_on_workers <- function(jobs, finished) {
+  # A worker is a new session, without the caller's options. These are the ones that a fit reads.
+  settings <- lapply(
+    stats::setNames(nm = c("contrasts", "na.action", "survnet.max_memory")), getOption
+  )
   # These plans start one worker for each core. A scheduler's job may use the cores it was given.
-  cores <- if (inherits(future::plan(), c("cluster", "multicore"))) 1L
+  if (inherits(future::plan(), c("cluster", "multicore"))) settings$mc.cores <- 1L
   outcomes <- vector("list", length(jobs))
   running <- list()
   collect <- function(name, wait) {
@@ -70,7 +75,7 @@ run_on_workers <- function(jobs, finished) {
       running[[as.character(index)]] <- future::future(
         quote(do.call(attempt_task, job)),
         substitute = FALSE, envir = baseenv(), packages = "survnet", seed = NULL,
-        globals = list(attempt_task = attempt_task, job = c(jobs[[index]], cores = cores))
+        globals = list(attempt_task = attempt_task, job = c(jobs[[index]], list(settings)))
       ),
       error = function(error) outcomes[[index]] <<- finished(failed_task(error))
     )

@@ -1,29 +1,29 @@
-# A coxph fit in the form of as_scorable().
+# A fit from coxph() or rms::cph() in the form of as_scorable().
 
 scorable_coxph <- function(fit) {
-  if (is.null(fit$y)) abort("Refit the {.fn coxph} model with {.code y = TRUE}.")
+  if (is.null(fit[["y"]])) abort("Refit the {.cls {class(fit)[1]}} model with {.code y = TRUE}.")
   specials <- attr(stats::terms(fit), "specials")
   if (!is.null(specials$tt) || !is.null(fit$frail)) {
     abort("A {.fn coxph} fit with {.fn tt} or {.fn frailty} cannot predict new rows.")
   }
-  competing <- inherits(fit, "coxphms")
-  if (competing && (!is.null(specials$strata) || attr(fit$y, "type") != "mright")) {
-    abort("A competing-risks {.fn coxph} fit can be scored only without strata or start times.")
-  }
-  scores <- function(data, cause = NULL) coxph_scores(fit, coxph_frame(fit, data), cause)
-  # Built at the first use, and only once.
-  delayedAssign("baseline", coxph_baseline(fit))
-  c(formula_parts(fit), list(
+  if (inherits(fit, "rms")) check_no_offset(fit)
+  shared <- c(formula_parts(fit), list(
     kind = "survival", causes = attr(fit$y, "states"), proportional = TRUE,
     last_time = max(fit$y[, ncol(fit$y) - 1]), only_strata = only_strata(stats::formula(fit)),
-    lp = function(data, cause) scores(data, cause)$lp,
-    strata = function(data) if (!is.null(specials$strata)) scores(data)$stratum,
-    risk = function(data, times, cause) {
-      if (competing) {
-        multistate_risk(fit, data, times, cause)
-      } else {
-        stats::predict(baseline, scores(data), type = "cif", times = times)
-      }
+    weighted = unequal(fit[["weights"]])
+  ))
+  if (inherits(fit, "coxphms")) {
+    return(c(shared, competing_coxph(fit, specials)))
+  }
+  # Built at the first use, and only once.
+  delayedAssign("baseline", coxph_baseline(fit))
+  c(shared, list(
+    lp = function(data, cause) coxph_scores(fit, data)$lp,
+    strata = function(data) {
+      if (length(c(specials$strata, specials[["strat"]])) > 0) coxph_scores(fit, data)$stratum
+    },
+    risk = function(data, times, cause, given = NULL) {
+      stats::predict(baseline, coxph_scores(fit, data), type = "cif", times = times, given = given)
     }
   ))
 }
@@ -31,10 +31,10 @@ scorable_coxph <- function(fit) {
 # Surv() guesses the coding from the rows that it sees, and coxph() keeps no record of it.
 check_status_coding <- function(status, trained) {
   all_ones <- is.numeric(status) && all(status == 1, na.rm = TRUE)
-  if (all_ones && any(trained[, ncol(trained)] == 0)) {
+  if (all_ones && (!survival::is.Surv(trained) || any(trained[, ncol(trained)] == 0))) {
     abort(c(
       "Every status in these rows is 1: an event in 0/1 coding, but censored in 1/2 coding.",
-      i = "Fit the {.fn coxph} model with a logical status, such as {.code status == 2}."
+      i = "Fit the model with a logical status, such as {.code status == 2}."
     ))
   }
   if (isTRUE(levels(status)[1] %in% attr(trained, "states"))) {
@@ -55,36 +55,77 @@ coxph_frame <- function(fit, data) {
   })
 }
 
-# predict.coxph() has no scores for competing risks, and often needs the training data.
-coxph_scores <- function(fit, frame, cause = NULL) {
-  coefficients <- c(numeric(), stats::coef(fit))
-  coefficients[is.na(coefficients)] <- 0
-  if (!is.null(cause)) {
-    coefficients <- c(0, coefficients)[fit$cmap[, paste0("1:", match(cause, fit$states))] + 1]
+coxph_scores <- function(fit, data) {
+  data <- as.data.frame(data)
+  if (inherits(fit, "rms")) {
+    lp <- foreign_call(fit, data, stats::predict(fit, data, type = "lp"))
+    return(score_frame(lp, attr(lp, "strata")))
   }
-  lp <- numeric(nrow(frame)) + (stats::model.offset(frame) %||% 0)
-  if (length(coefficients) > 0) lp <- lp + stats::model.matrix(fit, data = frame) %*% coefficients
+  frame <- coxph_frame(fit, data)
+  lp <- if (length(stats::coef(fit)) == 0) {
+    numeric(nrow(frame)) + (stats::model.offset(frame) %||% 0)
+  } else {
+    # Any other reference needs the training data.
+    foreign_call(fit, data, stats::predict(fit, data, type = "lp", reference = "sample"))
+  }
+  score_frame(lp, coxph_strata(fit, frame))
+}
+
+score_frame <- function(lp, strata) {
   scores <- data.frame(lp = as.vector(lp))
-  strata <- survival::untangle.specials(stats::terms(fit), "strata")$vars
-  if (length(strata) > 0) scores$stratum <- interaction(frame[strata], drop = TRUE)
+  if (!is.null(strata)) scores$stratum <- as.character(strata)
   scores
+}
+
+coxph_strata <- function(fit, frame) {
+  strata <- survival::untangle.specials(stats::terms(fit), "strata")$vars
+  if (length(strata) > 0) interaction(frame[strata], drop = TRUE)
+}
+
+training_scores <- function(fit) {
+  terms <- stats::terms(fit)
+  lp <- fit$linear.predictors
+  if (inherits(fit, "rms") || is.null(c(attr(terms, "specials")$strata, attr(terms, "offset")))) {
+    return(score_frame(lp, fit[["strata"]] %||% fit[["Strata"]]))
+  }
+  frame <- tryCatch(stats::model.frame(fit), error = function(error) NULL)
+  if (NROW(frame) != length(lp)) abort("Refit the {.fn coxph} model with {.code model = TRUE}.")
+  if (!is.null(attr(terms, "offset"))) {
+    # Versions of survival differ in whether the stored scores have the offset's mean.
+    fit$na.action <- NULL
+    parts <- if (length(stats::coef(fit)) > 0) rowSums(stats::predict(fit, type = "terms"))
+    lp <- stats::model.offset(frame) + (parts %||% 0)
+  }
+  score_frame(lp, coxph_strata(fit, frame))
 }
 
 # A network with no predictors and the fit's scores as offset has the curves of survfit.coxph(),
 # and gives them without a matrix of rows by event times.
 coxph_baseline <- function(fit) {
-  terms <- stats::terms(fit)
-  scores <- if (is.null(attr(terms, "specials")$strata) && is.null(attr(terms, "offset"))) {
-    data.frame(lp = fit$linear.predictors + sum(stats::coef(fit) * fit$means, na.rm = TRUE))
-  } else {
-    coxph_scores(fit, tryCatch(stats::model.frame(fit), error = function(error) {
-      abort("Refit the {.fn coxph} model with {.code model = TRUE}.", parent = error)
-    }))
-  }
+  scores <- training_scores(fit)
+  if (!is.null(scores$stratum)) scores$stratum <- factor(scores$stratum)
   formula <- if (is.null(scores$stratum)) y ~ offset(lp) else y ~ offset(lp) + strata(stratum)
   scores$y <- fit$y
   ties <- if (fit$method == "efron") "efron" else "breslow"
-  survnet(formula, scores, weights = fit$weights, ties = ties, hidden = 0, verbose = FALSE)
+  survnet(formula, scores, weights = fit[["weights"]], ties = ties, hidden = 0, verbose = FALSE)
+}
+
+competing_coxph <- function(fit, specials) {
+  if (!is.null(specials$strata) || attr(fit$y, "type") != "mright") {
+    abort("A competing-risks {.fn coxph} fit can be scored only without strata or start times.")
+  }
+  list(
+    # survival has no predict() method for the scores of such a fit.
+    lp = function(data, cause) {
+      frame <- coxph_frame(fit, data)
+      coefficients <- c(0, stats::coef(fit))[fit$cmap[, paste0("1:", match(cause, fit$states))] + 1]
+      coefficients[is.na(coefficients)] <- 0
+      as.vector(stats::model.matrix(fit, data = frame) %*% coefficients) +
+        (stats::model.offset(frame) %||% 0)
+    },
+    strata = function(data) NULL,
+    risk = conditional_risk(attr(fit$y, "states"), function(...) multistate_risk(fit, ...))
+  )
 }
 
 multistate_risk <- function(fit, data, times, cause) {

@@ -1,34 +1,42 @@
 # One view of every model that the verbs accept:
-#   kind        "survival", or the kind of an mlp_fit's outcome
+#   kind        "survival", or the kind of an mlp_fit's outcome; NULL if only the outcome can say
 #   variables   the predictors' names; `categories` are those that the formula makes factors of
-#   response    function(data): the raw outcome, or NULL for a fit by x and y
-#   means       function(data): a matrix of means or probabilities; with `levels` for classes
-#   lp, strata, risk    functions that predict survival, with `causes` and `last_time`
-#   proportional        TRUE when `lp` is a log hazard ratio; if not, there is a `typical_time`
+#   response    function(data): the raw outcome, or NULL for a fit without a formula
+#   weighted    whether it was fitted with case weights
+#   means       function(data): a matrix of means or probabilities; with `levels` for classes,
+#               `counts` TRUE for a Poisson model, and the `quantiles` of a model of quantiles
+#   risk        function(data, times, cause, given): cumulative incidence, with `causes` and
+#               `last_time`, of someone who is free of events at the time `given`
+#   lp, strata  functions for a risk score and the labels within which it compares; may be absent
+#   proportional        TRUE when `lp` is a log hazard ratio; if not, there may be a `typical_time`
+#   subdistribution     TRUE when it ranks by cumulative incidence and not by a cause's hazard
 #   only_strata         the variables that define strata and nothing else
 
-as_scorable <- function(fit) {
+# `caller` is where another package's fit, if it keeps only a name for its formula, looks for it.
+as_scorable <- function(fit, caller = globalenv()) {
   fit <- best_fit(fit)
   if (inherits(fit, "net_fit")) {
     scorable_network(fit)
   } else if (inherits(fit, "coxph")) {
     scorable_coxph(fit)
-  } else if (inherits(fit, "lm")) {
+  } else if (inherits(fit, "survreg")) {
+    scorable_survreg(fit)
+  } else if (inherits(fit, "gam") && identical(fit$family$family, "Cox PH")) {
+    scorable_cox_gam(fit)
+  } else if (inherits(fit, c("lm", "glm"))) {
     scorable_glm(fit)
   } else {
-    abort(
-      "{.arg fit} must come from {.fn survnet}, {.fn mlp_fit}, {.fn coxph}, {.fn glm} or {.fn lm},
-       not be {.cls {class(fit)}}."
-    )
+    scorable_by_risk(fit, caller)
   }
 }
 
 scorable_network <- function(fit) {
-  check_fit(fit)
+  fit <- check_fit(fit)
   blueprint <- fit$blueprint
   shared <- list(
     variables = blueprint$variables, categories = made_categories(blueprint$calls),
-    response = function(data) if (!is.null(blueprint$formula)) read_response(blueprint, data)
+    response = function(data) if (!is.null(blueprint$formula)) read_response(blueprint, data),
+    weighted = unequal(fit$weights)
   )
   if (inherits(fit, "mlp_fit")) {
     means <- function(data) as.matrix(stats::predict(fit, data, type = "response"))
@@ -40,29 +48,17 @@ scorable_network <- function(fit) {
     typical_time = stats::median((fit$y$upper %||% fit$y$time)[fit$y$status > 0]),
     lp = function(data, cause) stats::predict(fit, data, type = "lp", cause = cause),
     strata = function(data) {
-      if (!is.null(blueprint$strata_levels)) read_newdata(blueprint, data)$strata
+      if (!is.null(blueprint$strata_levels)) {
+        blueprint$strata_levels[read_newdata(blueprint, data)$strata]
+      }
     },
-    risk = function(data, times, cause) {
-      stats::predict(fit, data, type = "cif", times = times, cause = cause)
+    risk = function(data, times, cause, given = NULL) {
+      stats::predict(fit, data, type = "cif", times = times, cause = cause, given = given)
     }
   ))
 }
 
-scorable_glm <- function(fit) {
-  binary <- stats::family(fit)$family %in% c("binomial", "quasibinomial")
-  trained <- stats::model.response(stats::model.frame(fit))
-  if (binary && (is.matrix(trained) || nlevels(trained) > 2)) {
-    abort("A binomial {.fn glm} can be scored only when its response has two classes.")
-  }
-  c(formula_parts(fit), list(
-    kind = if (binary) "binary" else "regression",
-    levels = if (binary) levels(trained) %||% c("0", "1"),
-    means = function(data) {
-      data <- as.data.frame(data)
-      as.matrix(foreign_call(fit, data, stats::predict(fit, data, type = "response")))
-    }
-  ))
-}
+unequal <- function(weights) any(weights != weights[1], na.rm = TRUE)
 
 only_strata <- function(formula) {
   outside_strata <- function(part) {
@@ -85,42 +81,4 @@ made_categories <- function(expressions) {
                     strata = arguments)
     c(as.character(Filter(is.name, coded)), made_categories(arguments))
   }))
-}
-
-formula_parts <- function(fit) {
-  terms <- stats::terms(fit)
-  list(
-    variables = row_variables(terms[[3]], terms),
-    categories = made_categories(as.list(attr(terms, "variables"))),
-    response = function(data) {
-      check_own_columns(terms[[2]], terms, data)
-      read <- function(part) eval(part, as.data.frame(data), environment(terms))
-      y <- read(terms[[2]])
-      if (inherits(y, "Surv")) check_status_coding(read(status_argument(terms[[2]], y)), fit$y)
-      y
-    }
-  )
-}
-
-# Leaves out spec, such as the `k` of ns(age, k).
-row_variables <- function(expression, terms) {
-  Filter(function(name) {
-    value <- get0(name, environment(terms))
-    name %in% names(attr(terms, "dataClasses")) || !(is.atomic(value) && length(value) %in% 1:10)
-  }, all.vars(expression))
-}
-
-# predict.coxph() and predict.lm() would take an absent column from the workspace.
-check_own_columns <- function(expression, terms, data) {
-  absent <- setdiff(row_variables(expression, terms), colnames(data))
-  if (length(absent) > 0) abort_absent(absent, stats::setNames(nm = colnames(data)), "newdata")
-}
-
-# Runs another package's code on the predictors, and makes its errors ours.
-foreign_call <- function(fit, data, code) {
-  terms <- stats::terms(fit)
-  check_own_columns(terms[[3]], terms, data)
-  tryCatch(code, error = function(error) {
-    abort("The {.cls {class(fit)[1]}} fit cannot predict these rows.", parent = error)
-  })
 }

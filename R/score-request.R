@@ -1,50 +1,4 @@
-# What is to be scored: the observed rows, the scoring (metrics, times, cause) and the by_model.
-
-# The outcome as a list of columns, NA where it is missing. `model` gives the kind and the classes.
-observed_rows <- function(model, data, y, weights = NULL, id = NULL) {
-  y <- y %||% model$response(data)
-  if (is.null(y)) abort("This fit was made from {.arg x} and {.arg y}, so it needs {.arg y} here.")
-  check_outcome_rows(y, data)
-  observed <- if (model$kind == "survival") observed_times(y) else observed_values(y, model)
-  observed$weights <- weights %||% rep(1, nrow(data))
-  observed$id <- id
-  observed
-}
-
-observed_times <- function(y) {
-  if (!survival::is.Surv(y)) abort("The outcome must be a {.cls Surv}, not {.cls {class(y)}}.")
-  known <- which(!is.na(y))
-  outcome <- survival_outcome(y[known], "y")
-  columns <- Filter(Negate(is.null), outcome[c("start", "time", "upper", "status")])
-  structure(lapply(columns, take_rows, match(seq_len(nrow(y)), known)), causes = outcome$causes)
-}
-
-observed_values <- function(y, model) {
-  if (model$kind %in% c("binary", "multiclass")) {
-    if (NCOL(y) != 1) abort("The outcome must have one column, not {NCOL(y)}.")
-    values <- class_indicators(class_numbers(y, model$levels), seq_along(model$levels))
-    colnames(values) <- model$levels
-    return(list(values = if (model$kind == "binary") values[, 2, drop = FALSE] else values))
-  }
-  values <- as.matrix(y)
-  if (!(is.numeric(values) || is.logical(values)) || any(is.infinite(values))) {
-    abort("The outcome must be finite numbers, as it was in the fit.")
-  }
-  colnames(values) <- colnames(values) %||% paste0("y", if (ncol(values) > 1) seq_len(ncol(values)))
-  list(values = values + 0)
-}
-
-class_numbers <- function(y, levels) {
-  labels <- as.character(if (is.data.frame(y)) y[[1]] else y)
-  # TRUE and 1 name the same class.
-  plain <- function(text) ifelse(text %in% c("FALSE", "TRUE"), as.integer(text == "TRUE"), text)
-  numbers <- match(plain(labels), plain(levels))
-  unseen <- unique(labels[is.na(numbers) & !is.na(labels)])
-  if (length(unseen) > 0) {
-    abort("The outcome has {.val {unseen}}, but the fit knows only {.val {levels}}.")
-  }
-  numbers
-}
+# What is to be scored (metrics, times, cause), and the predictions that this takes.
 
 metric_functions <- function(kind) {
   switch(kind, survival = survival_metrics(), regression = mean_metrics(), class_metrics(kind))
@@ -52,76 +6,147 @@ metric_functions <- function(kind) {
 
 curve_names <- c("calibration", "decision")
 
-# Scores at a fixed time need right-censored rows that are all followed from time 0.
-available_metrics <- function(kind, observed, proportional) {
+has_trait <- function(models, trait) vapply(models, function(model) isTRUE(model[[trait]]), NA)
+
+# How these models can be judged together.
+shared_traits <- function(models) {
+  subdistribution <- has_trait(models, "subdistribution")
+  quantiles <- unique(lapply(models, `[[`, "quantiles"))
+  if (length(quantiles) > 1) {
+    abort("Models of quantiles can be compared only with others of the same {.arg tau}.")
+  }
+  list(
+    kind = models[[1]]$kind, quantiles = quantiles[[1]], counts = any(has_trait(models, "counts")),
+    subdistribution = any(subdistribution),
+    proportional = all(has_trait(models, "proportional"), subdistribution == subdistribution[1])
+  )
+}
+
+# Scores at a fixed time need right-censored rows that are all followed from one time.
+available_metrics <- function(traits, observed) {
   if (!is.null(observed$upper)) {
     "harrell"
   } else if (!is.null(observed$start)) {
-    c("harrell", if (proportional) "slope")
+    c("harrell", if (traits$proportional) "slope")
+  } else if (!is.null(traits$quantiles)) {
+    c("pinball", "calibration")
+  } else if (traits$kind == "regression") {
+    c("rmse", "r_squared", if (traits$counts) "deviance", "calibration")
   } else {
-    c(names(metric_functions(kind)), if (kind == "regression") "calibration" else curve_names)
+    c(names(metric_functions(traits$kind)), curve_names)
   }
 }
 
 score_request <- function(models, observed, metrics = NULL, times = NULL, cause = NULL,
                           tau = NULL, level = 0.95) {
-  kind <- models[[1]]$kind
-  proportional <- all(vapply(models, function(model) isTRUE(model$proportional), logical(1)))
-  available <- available_metrics(kind, observed, proportional)
-  scoring <- list(
-    kind = kind, proportional = proportional, level = check_level(level),
-    metrics = some_of(metrics %||% available, available, "metrics")
-  )
-  if (kind != "survival") {
-    if (!is.null(c(times, cause, tau))) {
-      abort("{.arg times}, {.arg cause} and {.arg tau} are for survival models.")
-    }
-    return(scoring)
+  scoring <- shared_traits(models)
+  available <- available_metrics(scoring, observed)
+  if (!is.null(observed$start)) check_timeless(setdiff(metrics, available), scoring)
+  scoring$level <- check_level(level)
+  scoring$metrics <- some_of(metrics %||% available, available, "metrics")
+  if (all(scoring$metrics %in% curve_names)) {
+    abort("{.arg metrics} must name at least one metric beside the curves.")
   }
-  scoring$cause <- chosen_cause(cause, models[[1]]$causes)
-  scoring$event <- observed_cause(scoring$cause, attr(observed, "causes"))
-  if (!is.null(tau)) scoring$tau <- positive_number(tau, "tau")
-  if (!is.null(times)) times <- check_horizons(times)
-  if (!"brier" %in% available) {
-    if (!is.null(times)) {
-      warn("{.arg times} is not used: (start, stop] and interval rows have no scores by time.")
-    }
-    return(scoring)
+  if (scoring$kind == "survival") {
+    return(survival_request(scoring, models, observed, times, cause, tau))
   }
-  if (all(scoring$metrics %in% c("harrell", "uno", if (proportional) "slope"))) {
-    return(scoring)
+  if (!is.null(c(times, cause, tau))) {
+    abort("{.arg times}, {.arg cause} and {.arg tau} are for survival models.")
   }
-  last_time <- min(Inf, unlist(lapply(models, `[[`, "last_time")))
-  scoring$times <- times %||% event_quartiles(observed, scoring$event, last_time)
-  scoring$grid <- if (length(times) > 1) times else max(scoring$times) * 1:30 / 30
-  scoring$risk_times <- unique(c(scoring$times, if ("ibs" %in% scoring$metrics) scoring$grid))
   scoring
 }
 
-# The name of the cause, or NULL when there is only one type of event.
-chosen_cause <- function(cause, causes) {
-  number <- cause_number(causes, cause)
-  causes[number]
-}
-
-observed_cause <- function(cause, causes) {
-  if (is.null(cause) && length(causes) <= 1) {
-    return(1L)
-  }
-  if (!isTRUE(cause %in% causes)) {
+check_timeless <- function(unavailable, traits) {
+  timed <- intersect(unavailable, c(names(survival_metrics()), curve_names))
+  if (length(timed) > 0 || traits$subdistribution) {
     abort(c(
-      "The outcome's types of event are not those of the fit.",
-      i = "Its status must be coded as it was in training: a factor for competing risks, else not."
-    ))
+      "With (start, stop] rows, {.val {c(timed, 'cumulative incidence')[1]}} can be scored only
+       from a {.arg landmark}.",
+      i = "Give the time from which to predict, and {.arg id} if a subject has several rows."
+    ), "argument")
   }
-  match(cause, causes)
 }
 
-event_quartiles <- function(observed, event, last_time) {
-  times <- observed$time[observed$status %in% event]
-  times <- times[times > 0 & times <= last_time]
-  if (length(times) == 0) abort("The data has no events to choose times from; give {.arg times}.")
-  unique(stats::quantile(times, 1:3 / 4, names = FALSE, type = 1))
+survival_request <- function(scoring, models, observed, times, cause, tau) {
+  scoring$cause <- shared_cause(cause, models)
+  scoring$event <- observed_cause(scoring$cause, attr(observed, "causes"))
+  scoring$landmark <- attr(observed, "landmark")
+  last_time <- min(Inf, unlist(lapply(models, `[[`, "last_time")))
+  events <- observed$time[which(observed$status == scoring$event)]
+  events <- events[which(events > 0 & events <= last_time)]
+  if (!is.null(tau)) scoring$tau <- positive_number(tau, "tau")
+  if (any(c("harrell", "uno") %in% scoring$metrics)) {
+    scoring$ranking_times <- event_quantiles(events, 1:9 / 10) %||%
+      min(last_time, max(0, observed$time, na.rm = TRUE))
+  } else if (!is.null(tau)) {
+    warn("{.arg tau} has no effect: it is for {.val harrell} and {.val uno}.", "unused")
+  }
+  if (!is.null(times)) times <- check_horizons(times)
+  if (all(scoring$metrics %in% c("harrell", "uno", if (scoring$proportional) "slope"))) {
+    if (!is.null(times)) warn_of_unused_times(scoring, observed)
+    return(scoring)
+  }
+  times <- times %||% event_quantiles(events, 1:3 / 4) %||%
+    abort("The data has no events to choose times from; give {.arg times}.")
+  with_times(scoring, times, follow_up_reach(observed$time, observed$status))
+}
+
+warn_of_unused_times <- function(scoring, observed) {
+  warn(c(
+    "{.arg times} is not used: {.val {scoring$metrics}} {?is/are} not scored by time.",
+    i = if (!is.null(observed$start)) "For scores by time, give a {.arg landmark}.",
+    i = if ("harrell" %in% scoring$metrics) "{.arg tau} limits the time that concordance covers."
+  ), "unused")
+}
+
+event_quantiles <- function(events, shares) {
+  if (length(events) > 0) unique(stats::quantile(events, shares, names = FALSE, type = 1))
+}
+
+with_times <- function(scoring, times, reach) {
+  origin <- scoring$landmark %||% 0
+  scoring$times <- scoring$risk_times <- times[times > origin]
+  if (length(scoring$times) == 0) {
+    abort(c(
+      "{.arg times} must have a time after the landmark, {.val {origin}}.",
+      i = "Both are on the data's own clock."
+    ), "argument")
+  }
+  if ("ibs" %in% scoring$metrics) {
+    end <- max(scoring$times[1], times[times <= reach])
+    scoring$grid <- c(origin + (end - origin) * 1:29 / 30, end)
+    scoring$risk_times <- unique(c(scoring$times, scoring$grid))
+  }
+  scoring
+}
+
+# The name of the cause, or NULL when there is only one type of event. A Fine-Gray model's causes
+# have the one that it describes as the attribute "fitted".
+chosen_cause <- function(cause, causes) {
+  fitted <- attr(causes, "fitted")
+  chosen <- causes[cause_number(causes, cause %||% fitted)]
+  if (!is.null(fitted) && chosen != fitted) {
+    abort("The fit is a model of {.val {fitted}} alone, so {.arg cause} cannot be {.val {chosen}}.")
+  }
+  chosen
+}
+
+shared_cause <- function(cause, models) {
+  causes <- lapply(models, `[[`, "causes")
+  cause <- chosen_cause(cause %||% unlist(lapply(causes, attr, "fitted"))[[1]], causes[[1]])
+  if (any((lengths(causes) > 0) != !is.null(cause))) {
+    abort("Models of competing risks cannot be compared with models of one type of event.")
+  }
+  lapply(causes, chosen_cause, cause = cause)
+  cause
+}
+
+# Tuning and importance compare one number: a metric with a better direction, averaged over times.
+ranking_request <- function(models, observed, metric, preferred, ...) {
+  available <- available_metrics(shared_traits(models), observed)
+  ranking <- intersect(rownames(metric_facts)[metric_facts[, "better"] != 0], available)
+  best <- intersect(c("deviance", "pinball", preferred), ranking)[1]
+  score_request(models, observed, one_of(metric %||% best, ranking, "metric"), ...)
 }
 
 # Only the predictions that the scoring's metrics use.
@@ -129,33 +154,16 @@ predict_for_scoring <- function(model, data, scoring) {
   if (scoring$kind != "survival") {
     return(list(means = unname(model$means(data))))
   }
+  risk <- function(times) unname(model$risk(data, times, scoring$cause, scoring$landmark))
   predicted <- list()
-  if (any(c("harrell", "uno", "slope") %in% scoring$metrics)) {
-    predicted$lp <- unname(model$lp(data, scoring$cause))
-    predicted$strata <- model$strata(data)
+  if (any(c("harrell", "uno", if (scoring$proportional) "slope") %in% scoring$metrics)) {
+    if (!is.null(model$lp) && isTRUE(model$subdistribution) == scoring$subdistribution) {
+      predicted$lp <- unname(model$lp(data, scoring$cause))
+      predicted$strata <- model$strata(data)
+    } else {
+      predicted$lp <- rowMeans(risk(scoring$ranking_times))
+    }
   }
-  if (!is.null(scoring$times)) {
-    predicted$risk <- unname(model$risk(data, scoring$risk_times, scoring$cause))
-  }
+  if (!is.null(scoring$times)) predicted$risk <- risk(scoring$risk_times)
   predicted
-}
-
-# Models are compared on the rows that all of them can predict.
-scorable_rows <- function(by_model, observed) {
-  columns <- unname(c(observed, unlist(by_model, recursive = FALSE)))
-  rows <- which(do.call(stats::complete.cases, columns) & observed$weights > 0)
-  if (length(rows) == 0) abort("No row has an outcome, a prediction and a positive weight.")
-  rows
-}
-
-narrow_to <- function(columns, rows) {
-  if (length(rows) < NROW(columns[[1]])) columns[] <- lapply(columns, take_rows, rows)
-  columns
-}
-
-with_censoring <- function(observed, scoring) {
-  if (!is.null(scoring$times)) {
-    observed$censoring <- censoring_curve(observed$time, observed$status, observed$weights)
-  }
-  observed
 }

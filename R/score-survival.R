@@ -1,14 +1,10 @@
-# Each function takes a predicted (lp, strata, risk), the observed rows and the scoring, and gives
-# a list of measures.
+# Each function takes the predictions (lp, strata, risk), the observed rows and the scoring, and
+# gives a list of measures.
 
 survival_metrics <- function() {
-  list(
-    harrell = function(predicted, observed, scoring) {
-      list(concordance_measure(predicted, observed, scoring, "n"))
-    },
-    uno = function(predicted, observed, scoring) {
-      list(concordance_measure(predicted, observed, scoring, "n/G2"))
-    },
+  c(list(
+    harrell = function(...) list(concordance_measure(..., uno = FALSE)),
+    uno = function(...) list(concordance_measure(..., uno = TRUE)),
     auc = at_each_time(function(risk, case, censoring, time) {
       horizon_measure(auc_measure, risk, case, censoring, time)
     }),
@@ -25,62 +21,61 @@ survival_metrics <- function() {
         horizon_measure(slope_measure, risk, case, censoring, time, link = "cloglog")
       })(predicted, observed, scoring)
     }
-  )
+  ), calibration_metrics())
 }
 
 at_each_time <- function(measure) {
-  function(predicted, observed, scoring, times = scoring$times) {
-    lapply(times, function(time) {
+  function(predicted, observed, scoring) {
+    lapply(scoring$times, function(time) {
       if (time > observed$censoring$reach) {
         return(list(estimate = NA_real_, time = time))
       }
-      case <- observed$status == scoring$event & observed$time <= time
-      risk <- predicted$risk[, match(time, scoring$risk_times)]
-      c(measure(risk, case, observed$censoring, time), list(time = time))
+      panel <- time_panel(time, predicted, observed, scoring)
+      c(measure(panel$predicted, panel$outcome, observed$censoring, time), list(time = time))
     })
   }
 }
 
-brier_measure <- function(risk, case, censoring, time) {
-  horizon_mean((case - risk)^2, censoring, time)
-}
-
-# Each time's score holds until the next time, and is 0 before the first.
+# Each step's score holds until the next, and is 0 before the first.
 integrated_brier <- function(predicted, observed, scoring) {
-  grid <- scoring$grid[scoring$grid <= observed$censoring$reach]
-  if (length(grid) < 2) {
-    return(list(list(estimate = NA_real_, time = max(scoring$grid))))
+  steps <- length(scoring$grid)
+  end <- scoring$grid[steps]
+  if (end > observed$censoring$reach) {
+    return(list(list(estimate = NA_real_, time = end)))
   }
-  scores <- at_each_time(brier_measure)(predicted, observed, scoring, grid[-length(grid)])
-  list(c(combine_measures(scores, diff(grid) / max(grid)), list(time = max(grid))))
+  horizons <- scoring$grid[-steps]
+  list(c(time = end, brier_measure(
+    predicted$risk, observed$status == scoring$event, observed$censoring, horizons,
+    rep(1 / steps, steps - 1), match(horizons, scoring$risk_times)
+  )))
 }
 
-event_outcome <- function(observed, event) {
-  happened <- observed$status == event
-  if (is.null(observed$start)) {
-    survival::Surv(observed$time, happened)
-  } else {
-    survival::Surv(observed$start, observed$time, happened)
-  }
-}
-
-concordance_measure <- function(predicted, observed, scoring, time_weight) {
-  pairs <- if (is.null(observed$upper)) {
-    list(y = event_outcome(observed, scoring$event), rows = seq_along(observed$time))
-  } else {
-    ordered_intervals(observed$time, observed$upper)
-  }
-  rows <- pairs$rows
-  if (length(rows) < 2 || !any(pairs$y[, "status"] == 1)) {
-    return(list(estimate = NA_real_, time = scoring$tau))
-  }
-  fit <- survival::concordancefit(
-    pairs$y, predicted$lp[rows], predicted$strata[rows], observed$weights[rows],
-    ymax = scoring$tau, timewt = time_weight, influence = 1, reverse = TRUE, timefix = FALSE
+# The outcome as the engine takes it. Other causes censor a row, unless it `lingers` in the risk
+# sets, as it does when cumulative incidence is judged.
+scored_events <- function(observed, scoring, lingers, strata = NULL) {
+  event <- observed$status == scoring$event
+  list(
+    start = observed$start, time = observed$time, weights = observed$weights,
+    status = event + 2L * (lingers & !event & observed$status > 0),
+    strata = if (!is.null(strata)) group_codes(strata)
   )
-  influence <- as.vector(fit$dfbeta)
-  if (!is.null(observed$upper)) influence <- as.vector(rowsum(influence, rows))
-  list(estimate = unname(fit$concordance), influence = influence, time = scoring$tau)
+}
+
+concordance_measure <- function(predicted, observed, scoring, uno) {
+  labels <- scored_events(observed, scoring, scoring$subdistribution, predicted$strata)
+  scores <- predicted$lp
+  if (!is.null(observed$upper)) {
+    pairs <- ordered_intervals(observed$time, observed$upper)
+    labels <- c(pairs$labels, lapply(labels[c("weights", "strata")], `[`, pairs$rows))
+    scores <- scores[pairs$rows]
+  }
+  tau <- scoring[["tau"]] %||% Inf
+  if (!is.null(observed$upper)) tau <- 2 * findInterval(tau, pairs$ends)
+  measure <- engine_concordance(labels, scores, tau, uno)
+  if (!is.null(measure) && !is.null(observed$upper)) {
+    measure$influence <- as.vector(rowsum(measure$influence, pairs$rows))
+  }
+  c(measure %||% list(estimate = NA_real_), list(time = scoring[["tau"]]))
 }
 
 # Two intervals are a comparable pair when one ends before the other begins. So each subject is at
@@ -92,26 +87,27 @@ ordered_intervals <- function(lower, upper) {
   returns <- 2 * match(upper[events], ends)
   n <- length(lower)
   list(
-    y = survival::Surv(
-      c(numeric(n), returns - 1), c(leaves, returns), rep(0:1, c(n, length(events)))
+    labels = list(
+      start = c(numeric(n), returns - 1), time = c(leaves, returns),
+      status = rep(0:1, c(n, length(events)))
     ),
-    rows = c(seq_len(n), events)
+    rows = c(seq_len(n), events), ends = ends
   )
 }
 
 cox_slope <- function(predicted, observed, scoring) {
-  y <- event_outcome(observed, scoring$event)
-  if (!any(y[, "status"] == 1) || diff(range(predicted$lp)) == 0) {
+  labels <- scored_events(observed, scoring, scoring$subdistribution, predicted$strata)
+  labels$weights <- labels$weights / mean(labels$weights)
+  scale <- standardiser(cbind(predicted$lp))
+  fit <- if (!is.null(scale)) engine_cox_regression(labels, scale$apply(cbind(predicted$lp)))
+  if (is.null(fit)) {
     return(list(estimate = NA_real_))
   }
-  fitter <- if (is.null(observed$start)) survival::coxph.fit else survival::agreg.fit
-  # Weights that sum to the effective number of rows make the variance independent of their unit.
-  weights <- observed$weights * sum(observed$weights) / sum(observed$weights^2)
-  strata <- if (!is.null(predicted$strata)) group_codes(predicted$strata)
-  # Scores that order a few events perfectly have no finite slope; the interval shows that.
-  fit <- suppressWarnings(fitter(
-    matrix(predicted$lp), y, strata, offset = NULL, init = NULL, weights = weights,
-    control = survival::coxph.control(), method = "efron", rownames = NULL, resid = FALSE
-  ))
-  list(estimate = unname(fit$coefficients), error = sqrt(fit$var[1]))
+  # As in coxph(), the information gives the error only for independent events of equal weight.
+  plain <- all(labels$weights == labels$weights[1]) && !scoring$subdistribution &&
+    !anyDuplicated(observed$id[labels$status == 1])
+  list(
+    estimate = fit$estimates[2] / scale$spread, influence = fit$influence[, 2] / scale$spread,
+    error = if (plain) fit$errors / scale$spread
+  )
 }

@@ -3,14 +3,10 @@
 
 class_metrics <- function(kind) {
   metrics <- list(
-    log_loss = over_columns(function(risk, case, weights) {
-      weighted_measure(log_penalty(ifelse(case == 1, risk, 1 - risk)), weights)
-    }),
-    accuracy = over_columns(function(risk, case, weights) {
-      weighted_measure((risk > 0.5) == case, weights)
-    }),
+    log_loss = expected_loss(function(risk, case) log_penalty(if (case) risk else 1 - risk)),
+    accuracy = expected_loss(function(risk, case) (risk > 0.5) == case),
     auc = over_columns(auc_measure),
-    brier = over_columns(function(risk, case, weights) weighted_measure((case - risk)^2, weights)),
+    brier = expected_loss(function(risk, case) (case - risk)^2),
     oe_ratio = over_columns(function(risk, case, weights) {
       ratio_measure(weighted_measure(case, weights), weighted_measure(risk, weights))
     }),
@@ -26,7 +22,15 @@ class_metrics <- function(kind) {
       list(weighted_measure(right, observed$weights))
     }
   }
-  if (kind == "binary") metrics else metrics[c("log_loss", "accuracy", "auc")]
+  if (kind != "binary") metrics <- metrics[c("log_loss", "accuracy", "auc")]
+  c(metrics, calibration_metrics())
+}
+
+# A row of binomial counts holds the share of its subjects who are cases.
+expected_loss <- function(loss) {
+  over_columns(function(risk, share, weights) {
+    weighted_measure(share * loss(risk, TRUE) + (1 - share) * loss(risk, FALSE), weights)
+  })
 }
 
 mean_metrics <- function() {
@@ -42,7 +46,18 @@ mean_metrics <- function() {
         weighted_measure((value - stats::weighted.mean(value, weights))^2, weights)
       )
       list(estimate = 1 - unexplained$estimate, influence = -unexplained$influence)
-    })
+    }),
+    deviance = over_columns(function(mean, count, weights) {
+      if (any(count < 0 | mean < 0)) {
+        return(list(estimate = NA_real_))
+      }
+      weighted_measure(stats::poisson()$dev.resids(count, mean, 1), weights)
+    }),
+    pinball = function(predicted, observed, scoring) {
+      errors <- observed$values[, 1] - predicted$means
+      tau <- rep(scoring$quantiles, each = nrow(errors))
+      list(weighted_measure(rowMeans(errors * (tau - (errors < 0))), observed$weights))
+    }
   )
 }
 
@@ -88,8 +103,9 @@ auc_measure <- function(risk, case, weights) {
   }
   cases <- cases / sum(cases)
   controls <- controls / sum(controls)
-  before_ties <- findInterval(risk, risk, left.open = TRUE) + 1
-  after_ties <- findInterval(risk, risk) + 1
+  # A matrix product can give equal rows different last digits, by their place in the data.
+  before_ties <- findInterval(risk * (1 - 1e-13), risk, left.open = TRUE) + 1L
+  after_ties <- findInterval(risk * (1 + 1e-13), risk) + 1L
   share_below <- function(shares) {
     running <- c(0, cumsum(shares))
     (running[before_ties] + running[after_ties]) / 2
@@ -104,16 +120,11 @@ auc_measure <- function(risk, case, weights) {
 # The coefficient of the outcome regressed on its predicted risk, both on the scale of `link`.
 slope_measure <- function(risk, case, weights, link) {
   family <- stats::quasibinomial(link)
-  x <- cbind(1, family$linkfun(pmin(pmax(risk, least_probability), 1 - least_probability)))
-  if (length(unique(case[weights > 0])) < 2) {
+  x <- cbind(family$linkfun(pmin(pmax(risk, least_probability), 1 - least_probability)))
+  scale <- standardiser(x)
+  fit <- if (!is.null(scale)) small_glm(scale$apply(x), case, weights, family)
+  if (is.null(fit)) {
     return(list(estimate = NA_real_))
   }
-  weights <- weights / mean(weights)
-  fit <- suppressWarnings(stats::glm.fit(x, as.double(case), weights, family = family))
-  if (fit$rank < 2 || !fit$converged) {
-    return(list(estimate = NA_real_))
-  }
-  bread <- chol2inv(qr.R(fit$qr))
-  influence <- fit$weights * fit$residuals * as.vector(x %*% bread[, 2])
-  list(estimate = fit$coefficients[[2]], influence = influence)
+  list(estimate = fit$estimates[2] / scale$spread, influence = fit$influence[, 2] / scale$spread)
 }

@@ -16,6 +16,13 @@ check_horizons <- function(times) {
   sort(unique(numbers_where(times, "times", expected, function(x) x > 0 & x < Inf, size = NULL)))
 }
 
+check_landmarks <- function(landmark, size = NULL) {
+  if (!is.null(landmark)) {
+    expected <- if (is.null(size)) "finite times of 0 or more" else "one finite time of 0 or more"
+    sort(unique(numbers_where(landmark, "landmark", expected, is_time, size)))
+  }
+}
+
 check_rows <- function(data, name) {
   if (missing(data) || is.null(data)) {
     abort("{.arg {name}} is needed: a fit does not keep its rows.")
@@ -40,22 +47,42 @@ row_values <- function(quosure, data, name) {
 row_weights <- function(quosure, data) {
   weights <- row_values(quosure, data, "weights")
   if (!is.null(weights)) {
+    if (is.numeric(weights) && length(weights) == 1) weights <- rep(weights, nrow(data))
     weights <- read_weights(weights, nrow(data))
     check_weights(weights)
   }
   weights
 }
 
-row_labels <- function(quosure, data, name) {
+one_for_each_row <- function(quosure, data, name) {
   labels <- row_values(quosure, data, name)
+  if (!is.null(labels) && (!is.atomic(labels) || length(labels) != nrow(data))) {
+    abort("{.arg {name}} must have one value for each of {nrow(data)} rows, not {length(labels)}.")
+  }
+  labels
+}
+
+row_labels <- function(quosure, data, name) {
+  labels <- one_for_each_row(quosure, data, name)
+  if (anyNA(labels)) abort("{.arg {name}} is missing in row {which(is.na(labels))[1]}.")
+  # Large 64-bit identifiers would collide as doubles.
+  if (inherits(labels, "integer64")) labels <- as.character(labels)
+  if (!is.null(labels)) group_codes(labels)
+}
+
+row_groups <- function(quosure, data) {
+  labels <- one_for_each_row(quosure, data, "by")
   if (is.null(labels)) {
     return(NULL)
   }
-  if (!is.atomic(labels) || length(labels) != nrow(data)) {
-    abort("{.arg {name}} must have one value for each of {nrow(data)} rows, not {length(labels)}.")
+  groups <- as_categories(model_column(labels, "by", nrow(data)))
+  if (nlevels(groups) > 20 && length(unique(groups)) > nrow(data) / 2) {
+    abort(c(
+      "{.arg by} has {length(unique(groups))} values in {nrow(data)} rows, too many to score apart.",
+      i = "Make groups of them, for example with {.fn cut}."
+    ))
   }
-  if (anyNA(labels)) abort("{.arg {name}} is missing in row {which(is.na(labels))[1]}.")
-  group_codes(labels)
+  groups
 }
 
 # Where each named variable is in the data. Columns without the fit's names are taken in order.

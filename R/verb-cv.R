@@ -9,7 +9,10 @@
 #' the network keeps rows with missing predictors, the linear model gets them too, filled in with
 #' the training fold's median or commonest value. Both are always scored on the same rows.
 #'
-#' Each fold is scored on its own, so it should hold a few dozen rows at least.
+#' Calibration (`oe_ratio`, `slope`, `ici`, `e50`, `e90` and the curves) is judged on the held-out
+#' predictions of all folds together, with the intervals of [net_score()], averaged over `repeats`.
+#'
+#' For the other metrics each fold is scored on its own, so it should hold a few dozen rows.
 #' Folds share training rows, so their scores are not independent. The intervals allow for that with
 #' the corrected resampled t statistic of Nadeau and Bengio (2003). They are approximate, and
 #' `repeats` narrows them. A fold whose follow-up ends before a time adds nothing at that time.
@@ -37,79 +40,115 @@
 #' @param weights Case weights, for both fitting and scoring: a column of the data or a vector.
 #' @param subset The rows to use.
 #' @param metrics Names of the metrics of [net_score()] to compute. The default is all that apply.
+#' @param compare Your own models to run on the same folds: a named list of functions that take the
+#'   training rows and return any model that [net_score()] accepts. A function with an argument `y`
+#'   or `weights` gets those of the training rows too. They run in this session under every plan.
+#' @param landmark One time from which to predict, as in [net_score()].
 #' @inheritParams net_score
-#' @return A data frame with columns `model` (`"network"`, `"linear"`, or `"difference"` for
-#'   network minus linear), `metric`, `time`, `estimate` (the mean over folds), `lower`, `upper` and
-#'   `folds` (how many could be scored). The attribute `"scores"` has every fold's scores, and
-#'   `"assignment"` each row's fold, with a column for each repeat. `plot()` shows the differences.
+#' @return A data frame with columns `model`, `metric`, `time`, `estimate`, `lower`, `upper` and
+#'   `folds` (how many could be scored). `model` is `"network"`, `"linear"`, `"difference"` for
+#'   network minus linear, and for each of `compare` its name and `"network - name"`. Attributes:
+#'
+#'   * `"scores"`: every fold's scores.
+#'   * `"assignment"`: each row's fold, with a column for each repeat.
+#'   * `"predictions"`: each `model`'s held-out predictions for each `row` of the data, in each
+#'     `repetition`: the score `lp` and the `risk` at each `time`, as far as the metrics use them,
+#'     or the `prediction` of each `outcome`.
+#'   * `"calibration"`, `"smooth"` and `"decision"`: the curves of the first repeat.
+#'
+#'   `plot()` shows the differences, and takes the `type` of [plot.net_score()] for the curves.
 #' @references Nadeau C, Bengio Y (2003). Inference for the generalization error. *Machine
 #'   Learning* 52, 239-281.
 #' @examples
 #' set.seed(1)
 #' cv <- net_cv(Surv(time, status) ~ karno + celltype + age, veteran,
-#'              folds = 3, times = 90, threads = 1)
+#'              folds = 3, times = 90, metrics = c("harrell", "brier", "ici"), threads = 1,
+#'              compare = list(karno = function(data) coxph(Surv(time, status) ~ karno, data)))
 #' cv
 #' plot(cv)
 #' @export
 net_cv <- function(object, data, y = NULL, ..., folds = 5, repeats = 1, group = NULL, tune = NULL,
                    times = NULL, cause = NULL, metrics = NULL, weights = NULL, id = NULL,
-                   subset = NULL, level = 0.95) {
+                   subset = NULL, level = 0.95, compare = NULL, landmark = NULL) {
   extras <- rlang::enquos(weights = weights, id = id, subset = subset, group = group)
-  learner <- as_learner(object, data, y, extras, list(...), parent.frame())
-  observed <- learner_observed(learner)
+  check_compare(compare)
+  learner <- as_learner(object, data, y, extras, list(...), parent.frame(), length(compare) > 0)
   if (!is.null(tune)) {
     learner$search <- list(candidates = grid_candidates(tune), folds = 5, cause = cause)
+    warn_of_overridden(list(...), learner$search$candidates)
   }
-  scoring <- cv_request(learner, observed, metrics, times, cause, level)
-  assignment <- cv_assignment(learner, observed, folds, repeats)
+  assignment <- cv_assignment(learner, folds, repeats)
   tasks <- fold_tasks(assignment)
+  rivals <- Map(first_rival, compare, names(compare), list(learner), list(tasks))
+  observed <- learner_subjects(learner, check_landmarks(landmark, 1), rivals)
+  models <- c(list(learner_model(learner)), rivals)
+  scoring <- score_request(models, observed, metrics, times, cause, level = level)
+  if (scoring$proportional && "slope" %in% scoring$metrics) {
+    # A log hazard ratio has no origin of its own, so every fold's is centred on the same subjects.
+    rows <- scorable_rows(list(), observed)
+    scoring$anchor <- list(rows = rows, weights = observed$weights[rows])
+  }
 
-  shared <- list(learner = learner, scoring = scoring)
-  networks <- run_tasks(tasks, predict_fold, shared, "Folds")
-  fitted <- !vapply(networks, is.null, logical(1))
-  shared$learner <- linear_learner(learner, observed)
-  shared$impute <- any(vapply(networks[fitted], `[[`, logical(1), "keeps_missing"))
-  linear_tasks <- stats::setNames(tasks, paste("the linear model of", names(tasks)))
-  linears <- run_tasks(linear_tasks, predict_fold, shared, "Linear folds", essential = FALSE)
-
-  scores <- stack_frames(Map(function(task, network, linear) {
-    by_model <- list(network = network$predicted, linear = linear$predicted)
-    score_fold(Filter(Negate(is.null), by_model), observed, task$held_out, scoring)[1:4]
-  }, tasks[fitted], networks[fitted], linears[fitted]), "fold")
-  verb_result(
-    summarise_folds(scores, max(assignment), scoring), "net_cv",
-    paste0(
-      max(assignment), "-fold cross-validation", for_cause(scoring),
-      if (ncol(assignment) > 1) paste0(", repeated ", ncol(assignment), " times,"),
-      " on ", nrow(assignment), " rows, with ", percent(level), " intervals"
-    ),
-    scores = scores, assignment = assignment,
-    failures = rbind(attr(networks, "failures"), attr(linears, "failures"))
+  runs <- run_folds(learner, scoring, tasks, compare)
+  by_fold <- lapply(stats::setNames(nm = names(tasks)), function(task) {
+    Filter(Negate(is.null), lapply(runs, function(run) run[[task]]$predicted))
+  })
+  results <- summarise_cv(by_fold, names(runs), assignment, observed, scoring)
+  results$predictions$row <- learner$rows[results$predictions$row]
+  rlang::exec(
+    verb_result, results$table, "net_cv", cv_heading(assignment, scoring),
+    !!!results[names(results) != "table"], assignment = assignment,
+    failures = stack_frames(lapply(runs, attr, "failures"))
   )
 }
 
-cv_request <- function(learner, observed, metrics, times, cause, level) {
-  heads <- lapply(learner$search$candidates %||% list(NULL), function(candidate) {
-    candidate[["head"]] %||% learner$options[["head"]]
-  })
-  model <- c(learner$model, proportional = all(unlist(heads) == "cox"))
-  available <- setdiff(available_metrics(model$kind, observed, model$proportional), curve_names)
-  metrics <- some_of(metrics %||% available, available, "metrics")
-  score_request(list(model), observed, metrics, times, cause, level = level)
+cv_heading <- function(assignment, scoring) {
+  paste0(
+    max(assignment), "-fold cross-validation", for_cause(scoring),
+    if (!is.null(scoring$landmark)) paste(" from time", scoring$landmark),
+    if (ncol(assignment) > 1) paste0(", repeated ", ncol(assignment), " times,"),
+    " on ", nrow(assignment), " rows, with ", percent(scoring$level), " intervals",
+    ranking_note(scoring)
+  )
 }
 
-cv_assignment <- function(learner, observed, folds, repeats) {
+# For each model, the results of predict_fold().
+run_folds <- function(learner, scoring, tasks, compare) {
+  shared <- list(learner = learner, scoring = scoring)
+  networks <- run_tasks(tasks, predict_fold, shared, "Folds")
+  beside <- function(name, changes, here = FALSE) {
+    named <- stats::setNames(tasks, paste("the", name, "model of", names(tasks)))
+    results <- run_tasks(named, predict_fold, override(shared, changes), paste("Folds of", name),
+                         essential = FALSE, here = here)
+    stats::setNames(results, names(tasks))
+  }
+  impute <- any(unlist(lapply(networks, `[[`, "keeps_missing")))
+  c(
+    list(
+      network = networks,
+      linear = beside("linear", list(learner = linear_learner(learner), impute = impute))
+    ),
+    Map(function(name, make) beside(name, list(make = make), TRUE), names(compare), compare)
+  )
+}
+
+cv_assignment <- function(learner, folds, repeats) {
   repeats <- whole_number(repeats, "repeats", most = 1e4)
   if (length(folds) > 1 && repeats > 1) {
     abort("{.arg repeats} needs {.arg folds} to be a number: given labels cannot be drawn again.")
   }
-  vapply(seq_len(repeats), function(...) {
+  assignment <- vapply(seq_len(repeats), function(...) {
     check_whole_subjects(id = learner$id, if (length(folds) > 1) {
       given_folds(folds, learner)
     } else {
-      assign_folds(learner, observed, whole_number(folds, "folds", 2))
+      assign_folds(learner, whole_number(folds, "folds", 2))
     })
   }, integer(nrow(learner$data)))
+  if (repeats > 1 && isTRUE(max(learner$group, 0) == max(assignment))) {
+    warn("{.arg repeats} has no effect: each {.arg group} is a fold of its own.", "unused")
+    assignment <- assignment[, 1, drop = FALSE]
+  }
+  assignment
 }
 
 fold_tasks <- function(assignment) {
@@ -121,68 +160,43 @@ fold_tasks <- function(assignment) {
   stats::setNames(tasks, paste0("fold ", plan$fold, draws))
 }
 
-linear_learner <- function(learner, observed) {
+linear_learner <- function(learner) {
   kept <- learner$options[intersect(c("ties", "threads"), names(learner$options))]
-  if (!is.null(observed$upper)) kept$head <- learner$options[["head"]] %||% "weibull"
+  if (!is.null(learner_observed(learner)$upper)) kept$head <- learner$options[["head"]] %||% "weibull"
   learner$options <- c(kept, hidden = 0)
   learner["search"] <- list(NULL)
   learner
 }
 
-summarise_folds <- function(scores, folds, scoring) {
-  # A fold whose follow-up is short has integrated over less time, so its score is another quantity.
-  cut_short <- scores$metric == "ibs" & scores$time < max(0, scores$time[scores$metric == "ibs"])
-  scores <- scores[!cut_short, ]
-  line <- paste(scores$metric, scores$time)
-  in_order <- unique(line[order(match(scores$metric, scoring$metrics), scores$time)])
-  table <- stack_frames(lapply(split(scores, factor(line, in_order)), function(part) {
-    network <- part[part$model == "network", ]
-    linear <- part[part$model == "linear", ]
-    paired <- match(network$fold, linear$fold)
-    values <- list(network = network$estimate, linear = linear$estimate[paired])
-    values$difference <- values$network - values$linear
-    stack_frames(Map(function(model, value) {
-      bounds <- if (model == "difference") c(-Inf, Inf) else metric_facts[part$metric[1], 1:2]
-      data.frame(part[1, c("metric", "time")], resampled_mean(value, folds, scoring$level, bounds))
-    }, names(values), values), "model")
-  }))
-  unscored <- unique(table$metric[table$model == "network" & table$folds == 0])
-  if (length(unscored) > 0) {
-    warn(
-      "Some {.val {unscored}} scores are missing: no fold has the rows, events or follow-up.",
-      "follow_up"
-    )
-  }
-  table
-}
-
-resampled_mean <- function(values, folds, level, bounds) {
-  values <- values[!is.na(values)]
-  count <- length(values)
-  estimate <- if (count > 0) mean(values) else NA_real_
-  margin <- NA_real_
-  if (count > 1) {
-    error <- stats::sd(values) * sqrt(1 / count + 1 / (folds - 1))
-    margin <- stats::qt((1 + level) / 2, count - 1) * error
-  }
-  data.frame(
-    estimate = estimate, lower = max(estimate - margin, bounds[1]),
-    upper = min(estimate + margin, bounds[2]), folds = count
-  )
-}
-
 #' @export
 print.net_cv <- function(x, digits = 3, ...) {
-  models <- c("network", "linear", "difference")
-  if (ncol(x) != 7 || nrow(x) == 0 || !identical(x$model, rep(models, nrow(x) / 3))) {
+  rivals <- rivals_in(x)
+  part <- split(as.data.frame(x), x$model)
+  whole <- ncol(x) == 7 && length(rivals) > 0 && length(part) == 1 + 2 * length(rivals) &&
+    length(unique(lapply(part, function(rows) list(rows$metric, rows$time)))) == 1
+  if (!whole) {
     return(NextMethod())
   }
-  part <- split(as.data.frame(x), x$model)
-  wide <- data.frame(
-    part$network[c("metric", "time")], lapply(part[models], `[[`, "estimate"),
-    part$difference[c("lower", "upper", "folds")]
-  )
-  wide[3:7] <- round(wide[3:7], digits)
-  print(verb_result(wide, NULL, paste(attr(x, "heading"), "for the difference")), digits = 7, ...)
+  writeLines(strwrap(sub("intervals", "intervals for the difference", attr(x, "heading"))))
+  for (rival in rivals) {
+    difference <- part[[difference_name(rival)]]
+    estimates <- list(part$network$estimate, part[[rival]]$estimate, difference$estimate)
+    wide <- data.frame(
+      difference[c("metric", "time")], stats::setNames(estimates, c("network", rival, "difference")),
+      difference[c("lower", "upper", "folds")], check.names = FALSE
+    )
+    wide[3:7] <- round(wide[3:7], digits)
+    if (rival != rivals[1]) cat("\n")
+    print(verb_result(wide, NULL, NULL), digits = 7, ...)
+  }
   invisible(x)
+}
+
+rivals_in <- function(table) {
+  models <- unique(table$model)
+  models[difference_name(models) %in% models]
+}
+
+difference_name <- function(rivals) {
+  ifelse(rivals == "linear", "difference", paste("network -", rivals))
 }

@@ -15,7 +15,7 @@
 #' @param folds The number of folds.
 #' @param metric The metric of [net_score()] to rank by; one that has times is averaged over them.
 #'   The default is `"ibs"` for survival (`"harrell"` where there is no `"ibs"`), `"log_loss"` for
-#'   classes and `"rmse"` for means.
+#'   classes, `"rmse"` for means, `"deviance"` for counts and `"pinball"` for quantiles.
 #' @inheritParams net_cv
 #' @return A data frame with a row for each candidate, best first: its options, `folds` (how many
 #'   it completed) and `estimate` (its mean score on those). The attribute `"fit"` is the winning
@@ -37,6 +37,7 @@ net_tune <- function(object, data,
     candidates = grid_candidates(grid), folds = whole_number(folds, "folds", 2),
     metric = metric, times = times, cause = cause
   )
+  warn_of_overridden(list(...), search$candidates)
   learner$search <- search
   searched <- run_search(learner)
   fit <- with_seed(draw_seeds(1), refit(tuned_learner(learner, searched), list()))
@@ -106,12 +107,12 @@ tuned_learner <- function(learner, searched) {
 run_search <- function(learner) {
   search <- learner$search
   learner["search"] <- list(NULL)
-  observed <- learner_observed(learner)
+  observed <- learner_subjects(learner)
   scoring <- ranking_request(
-    list(learner$model), observed, search$metric, c("ibs", "harrell", "log_loss", "rmse"),
+    list(learner_model(learner, search$candidates)), observed, search$metric, c("ibs", "harrell", "log_loss", "rmse"),
     search$times, search$cause
   )
-  folds <- check_whole_subjects(assign_folds(learner, observed, search$folds), learner$id)
+  folds <- check_whole_subjects(assign_folds(learner, search$folds), learner$id)
   held_out <- split(seq_along(folds), folds)
   # Candidates share each fold's seed, so that less of their difference is luck.
   seeds <- draw_seeds(length(held_out))
@@ -151,5 +152,8 @@ run_search <- function(learner) {
 
 fold_estimates <- function(by_model, observed, held_out, scoring) {
   table <- score_fold(by_model, observed, held_out, scoring)
+  if (is.null(table)) {
+    return(NA)
+  }
   tapply(table$estimate, factor(table$model, names(by_model)), mean, na.rm = TRUE)
 }

@@ -30,7 +30,7 @@ net_bootstrap(
 
 \item{resamples}{The number of bootstrap fits.}
 
-\item{y}{The outcome, for a fit made from \code{x} and \code{y}.}
+\item{y}{The outcome, for a fit without a formula.}
 
 \item{weights, id}{Those of the fit, if they cannot be found again from its call.}
 

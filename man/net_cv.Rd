@@ -19,7 +19,9 @@ net_cv(
   weights = NULL,
   id = NULL,
   subset = NULL,
-  level = 0.95
+  level = 0.95,
+  compare = NULL,
+  landmark = NULL
 )
 }
 \arguments{
@@ -29,7 +31,7 @@ net_cv(
 
 \item{data}{The data, or the predictors of a fit made from \code{x} and \code{y}.}
 
-\item{y}{The outcome, for a fit made from \code{x} and \code{y}.}
+\item{y}{The outcome, for a fit without a formula.}
 
 \item{...}{Options for the fit: \code{head}, \code{ties}, \code{na.action} and those of \code{\link[=net_control]{net_control()}}.}
 
@@ -57,12 +59,27 @@ times.}
 \item{subset}{The rows to use.}
 
 \item{level}{The confidence level.}
+
+\item{compare}{Your own models to run on the same folds: a named list of functions that take the
+training rows and return any model that \code{\link[=net_score]{net_score()}} accepts. A function with an argument \code{y}
+or \code{weights} gets those of the training rows too. They run in this session under every plan.}
+
+\item{landmark}{One time from which to predict, as in \code{\link[=net_score]{net_score()}}.}
 }
 \value{
-A data frame with columns \code{model} (\code{"network"}, \code{"linear"}, or \code{"difference"} for
-network minus linear), \code{metric}, \code{time}, \code{estimate} (the mean over folds), \code{lower}, \code{upper} and
-\code{folds} (how many could be scored). The attribute \code{"scores"} has every fold's scores, and
-\code{"assignment"} each row's fold, with a column for each repeat. \code{plot()} shows the differences.
+A data frame with columns \code{model}, \code{metric}, \code{time}, \code{estimate}, \code{lower}, \code{upper} and
+\code{folds} (how many could be scored). \code{model} is \code{"network"}, \code{"linear"}, \code{"difference"} for
+network minus linear, and for each of \code{compare} its name and \code{"network - name"}. Attributes:
+\itemize{
+\item \code{"scores"}: every fold's scores.
+\item \code{"assignment"}: each row's fold, with a column for each repeat.
+\item \code{"predictions"}: each \code{model}'s held-out predictions for each \code{row} of the data, in each
+\code{repetition}: the score \code{lp} and the \code{risk} at each \code{time}, as far as the metrics use them,
+or the \code{prediction} of each \code{outcome}.
+\item \code{"calibration"}, \code{"smooth"} and \code{"decision"}: the curves of the first repeat.
+}
+
+\code{plot()} shows the differences, and takes the \code{type} of \code{\link[=plot.net_score]{plot.net_score()}} for the curves.
 }
 \description{
 Repeats the whole procedure in each fold, from scaling and early stopping to any tuning, and
@@ -75,7 +92,10 @@ own distribution for interval censoring), logistic, multinomial or least-squares
 the network keeps rows with missing predictors, the linear model gets them too, filled in with
 the training fold's median or commonest value. Both are always scored on the same rows.
 
-Each fold is scored on its own, so it should hold a few dozen rows at least.
+Calibration (\code{oe_ratio}, \code{slope}, \code{ici}, \code{e50}, \code{e90} and the curves) is judged on the held-out
+predictions of all folds together, with the intervals of \code{\link[=net_score]{net_score()}}, averaged over \code{repeats}.
+
+For the other metrics each fold is scored on its own, so it should hold a few dozen rows.
 Folds share training rows, so their scores are not independent. The intervals allow for that with
 the corrected resampled t statistic of Nadeau and Bengio (2003). They are approximate, and
 \code{repeats} narrows them. A fold whose follow-up ends before a time adds nothing at that time.
@@ -94,7 +114,8 @@ thread each. A fit that fails is left out with a warning, and listed in the resu
 \examples{
 set.seed(1)
 cv <- net_cv(Surv(time, status) ~ karno + celltype + age, veteran,
-             folds = 3, times = 90, threads = 1)
+             folds = 3, times = 90, metrics = c("harrell", "brier", "ici"), threads = 1,
+             compare = list(karno = function(data) coxph(Surv(time, status) ~ karno, data)))
 cv
 plot(cv)
 }

@@ -46,7 +46,7 @@ them too if \code{fit} was weighted.}
 
 \item{id}{Which rows belong to one subject: a column of the data or a vector.}
 
-\item{y}{The outcome, for a fit made from \code{x} and \code{y}.}
+\item{y}{The outcome, for a fit without a formula.}
 
 \item{level}{The confidence level.}
 }

@@ -38,11 +38,11 @@ times.}
 \item{cause}{With competing risks, the name or number of the cause. The default is the first.}
 
 \item{weights}{Case weights: a column of the data or a vector. Intervals treat them as sampling
-weights.}
+weights. Give 1 to score a weighted fit without weights.}
 
 \item{id}{Which rows belong to one subject: a column of the data or a vector.}
 
-\item{y}{The outcome, for a fit made from \code{x} and \code{y}.}
+\item{y}{The outcome, for a fit without a formula.}
 
 \item{level}{The confidence level.}
 }

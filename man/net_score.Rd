@@ -17,18 +17,22 @@ net_score(
   y = NULL,
   metrics = NULL,
   tau = NULL,
-  level = 0.95
+  level = 0.95,
+  landmark = NULL,
+  by = NULL
 )
 }
 \arguments{
 \item{x}{A result of \code{net_score()}.}
 
-\item{type}{What to draw: \code{"metrics"}, \code{"calibration"} or \code{"decision"}.}
+\item{type}{What to draw: \code{"metrics"}, \code{"differences"}, \code{"calibration"} or \code{"decision"}.}
 
 \item{...}{Not used.}
 
-\item{fit}{A fit from \code{\link[=survnet]{survnet()}}, \code{\link[=mlp_fit]{mlp_fit()}}, \code{\link[=net_tune]{net_tune()}}, \code{\link[survival:coxph]{survival::coxph()}}, \code{\link[=glm]{glm()}} or
-\code{\link[=lm]{lm()}}, or a named list of fits to compare on the same rows.}
+\item{fit}{A model, or a named list of models to compare on the same rows. A model is a fit from
+\code{\link[=survnet]{survnet()}}, \code{\link[=mlp_fit]{mlp_fit()}}, \code{\link[=net_tune]{net_tune()}}, \code{\link[survival:coxph]{survival::coxph()}}, \code{\link[survival:survreg]{survival::survreg()}}, \code{\link[=glm]{glm()}} or
+\code{\link[=lm]{lm()}}; one of their kin in rms and mgcv; a ranger forest; a \code{nnet::multinom()} fit; or any
+other with a \code{riskRegression::predictRisk()} method.}
 
 \item{newdata}{Rows that the model was not trained on, with their outcome. Rows that lack an
 outcome or a prediction are left out and counted.}
@@ -39,11 +43,11 @@ times.}
 \item{cause}{With competing risks, the name or number of the cause. The default is the first.}
 
 \item{weights}{Case weights: a column of the data or a vector. Intervals treat them as sampling
-weights.}
+weights. Give 1 to score a weighted fit without weights.}
 
 \item{id}{Which rows belong to one subject: a column of the data or a vector.}
 
-\item{y}{The outcome, for a fit made from \code{x} and \code{y}.}
+\item{y}{The outcome, for a fit without a formula.}
 
 \item{metrics}{Names of the metrics and curves (\code{"calibration"}, \code{"decision"}) to compute. The
 default is all that apply.}
@@ -52,58 +56,90 @@ default is all that apply.}
 remain at the end of follow-up, where \code{uno} is unstable.}
 
 \item{level}{The confidence level.}
+
+\item{landmark}{Times from which to predict. \code{times} stay on the data's own clock.}
+
+\item{by}{Subgroups or centres to score apart: a column of the data or a vector.}
 }
 \value{
-A data frame with columns \code{metric}, \code{time}, \code{estimate}, \code{lower} and \code{upper}, after a
-column \code{model} if \code{fit} is a list. The intervals reflect the sampling of \code{newdata}, with the
-model held fixed. The curves are data frames in the attributes \code{"calibration"} and
-\code{"decision"}. \code{plot()} returns a ggplot.
+A data frame with columns \code{metric}, \code{time}, \code{estimate}, \code{lower} and \code{upper}. Before them
+come \code{landmark}, \code{group} and \code{model} where there are such, and after them the number of rows
+\code{n} in a landmark or group. The intervals reflect the sampling of \code{newdata}, with the model
+held fixed. These attributes are data frames too:
+\itemize{
+\item \code{"differences"}: each \code{model} minus each later one, its \code{reference}, with a paired interval
+and a \code{p_value}.
+\item \code{"calibration"}, \code{"smooth"} and \code{"decision"}: the points and the curves.
+}
+
+\code{plot()} returns a ggplot.
 }
 \description{
 Measures discrimination, calibration and overall error, each with a confidence interval, and
-computes calibration and decision curves.
+computes calibration and decision curves. Several models are also compared in pairs.
 }
 \section{Survival metrics}{
 
 \itemize{
 \item \code{harrell}, \code{uno}: concordance of the \code{"lp"} prediction, as \code{\link[survival:concordance]{survival::concordance()}} gives with
-\code{timewt = "n"} and \code{"n/G2"}. A stratified model is judged within its strata.
+\code{timewt = "n"} and \code{"n/G2"}. A stratified model is judged within its strata. A model without
+such a score, as a forest, ranks by its mean risk at the deciles of the event times.
 \item \code{auc}: the chance that someone with the event by \code{time} was given a higher risk than someone
 without.
 \item \code{brier}: the mean squared error of the risk at \code{time}.
-\item \code{ibs}: the Brier score averaged from 0 to \code{time}, each value holding until the next. The steps
-are \code{times} when you give two or more, so give many; otherwise they are 30 even ones.
+\item \code{ibs}: the Brier score averaged from 0 to the last of \code{times}, in 30 even steps, each value
+holding until the next.
 \item \code{oe_ratio}: the observed risk at \code{time} over the mean predicted risk. The ideal is 1.
 \item \code{slope}: the calibration slope; under 1, predictions are too extreme. For Cox models it is the
-coefficient of \code{"lp"} in a Cox regression. If any model has another head, it is that of the
+coefficient of \code{"lp"} in a Cox regression. If any model is of another kind, it is that of the
 predicted risk in a complementary log-log regression at each time.
+\item \code{ici}, \code{e50}, \code{e90}: the mean, median and 90th percentile of the distance between a predicted
+risk and the smooth calibration curve. Noise alone keeps them above 0, more so in small data.
 }
 
 \code{auc}, \code{brier} and \code{ibs} equal those of \code{riskRegression::Score()} with a Kaplan-Meier model for
 censoring, which is estimated from \code{newdata}. A time past the end of its follow-up gets \code{NA} and
-a warning, and \code{ibs} stops before it.
+a warning, and \code{ibs} stops at the time before. What the rows cannot estimate is \code{NA}.
 
 With competing risks, the risk is the cumulative incidence of \code{cause}, and people with another
 event count as controls. Concordance and the Cox slope are cause-specific: they censor the other
-events.
+events. But if any model describes only cumulative incidence, as Fine-Gray's does, all are ranked
+by it, and people with another event stay in the comparison (Wolbers' concordance).
 
-Rows of the form (start, stop] get \code{harrell} and the Cox slope. Interval-censored rows get
-\code{harrell}, over the pairs whose intervals do not overlap.
+Interval-censored rows get \code{harrell}, over the pairs whose intervals do not overlap.
+}
+
+\section{Landmarks and (start, stop] rows}{
+
+With a \code{landmark}, those still at risk at that time are scored on their risk of an event between
+then and each of \code{times}, predicted from their covariates as they stood then. A subject's rows
+are found by \code{id}, and followed to the first event or gap. Each landmark gets its own scores.
+
+Without one, (start, stop] rows get \code{harrell} and the Cox slope. Follow-up from time 0 that was
+only cut into pieces is joined again by \code{id}, and gets every metric.
 }
 
 \section{Classes and means}{
 
-Classes get \code{log_loss}, \code{accuracy} and \code{auc} (with more than two, the mean of each class against
-the rest). Two classes also get \code{brier}, \code{oe_ratio} and \code{slope}. Means get \code{rmse} and
-\code{r_squared}. With several responses, a metric is the mean over them.
+Classes get \code{log_loss}, \code{accuracy}, \code{auc}, \code{ici}, \code{e50} and \code{e90} (with more than two, the mean
+of each class against the rest). Two classes also get \code{brier}, \code{oe_ratio} and \code{slope}. A row of
+binomial counts scores as that many subjects, and is one cluster in the intervals.
+
+Means get \code{rmse} and \code{r_squared}, and a Poisson model its mean \code{deviance}. Quantiles get the
+\code{pinball} loss, and as calibration the share of outcomes at or under each. With several responses
+or quantiles, a metric is the mean over them.
 }
 
 \section{Curves}{
 
-The calibration curve sets observed against mean predicted values in up to ten groups of equal
-size. For survival, the observed risk is the group's Kaplan-Meier or Aalen-Johansen estimate.
+Calibration is shown in two ways. Points set observed against mean predicted values in up to ten
+groups of equal size; for survival, by Kaplan-Meier or Aalen-Johansen. The smooth curve regresses
+the outcome on a restricted cubic spline of the prediction. For survival that is a Cox or
+Fine-Gray regression on the complementary log-log of the risk, with three knots and follow-up cut
+at \code{time}. For classes it is logistic and for means least squares, with four knots.
+
 The decision curve is the net benefit of treating those whose risk reaches a threshold, beside
-that of treating everyone. Both are drawn for at most six of \code{times}.
+that of treating everyone. Curves are drawn for at most six of \code{times}.
 }
 
 \examples{
@@ -113,6 +149,11 @@ fits <- list(network = survnet(formula, train, threads = 1), cox = coxph(formula
 score <- net_score(fits, lung[-(1:150), ], times = 300)
 score
 plot(score, "calibration")
+net_score(fits$cox, lung[-(1:150), ], times = 300, metrics = "auc", landmark = 100, by = sex)
+}
+\references{
+Austin PC, Harrell FE, van Klaveren D (2020). Graphical calibration curves and the
+integrated calibration index (ICI) for survival models. \emph{Statistics in Medicine} 39, 2714-2742.
 }
 \seealso{
 \code{\link[=net_cv]{net_cv()}} when there is no separate data to score on.

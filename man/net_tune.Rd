@@ -33,7 +33,7 @@ candidate in each row. Names are \code{head}, \code{ties} or options of \code{\l
 
 \item{...}{Options that all candidates share.}
 
-\item{y}{The outcome, for a fit made from \code{x} and \code{y}.}
+\item{y}{The outcome, for a fit without a formula.}
 
 \item{folds}{The number of folds.}
 
@@ -42,7 +42,7 @@ default is \code{id}. With fewer groups than folds, each group is a fold.}
 
 \item{metric}{The metric of \code{\link[=net_score]{net_score()}} to rank by; one that has times is averaged over them.
 The default is \code{"ibs"} for survival (\code{"harrell"} where there is no \code{"ibs"}), \code{"log_loss"} for
-classes and \code{"rmse"} for means.}
+classes, \code{"rmse"} for means, \code{"deviance"} for counts and \code{"pinball"} for quantiles.}
 
 \item{times}{Times at which to judge predicted risks. The default is the quartiles of the event
 times.}

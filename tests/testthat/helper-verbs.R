@@ -28,7 +28,7 @@ expect_equal_to_peer <- function(score, peer) {
   brier <- peer$Brier$score
   testthat::expect_equal(metric_of(score, "auc"), peer$AUC$score$AUC, tolerance = 1e-6)
   testthat::expect_equal(metric_of(score, "brier"), brier$Brier, tolerance = 1e-6)
-  testthat::expect_equal(metric_of(score, "ibs"), brier$IBS[nrow(brier)], tolerance = 1e-6)
+  testthat::expect_equal(metric_of(score, "ibs"), peer$ibs, tolerance = 1e-6)
   margin <- function(metric) metric_of(score, metric, "upper") - metric_of(score, metric)
   testthat::expect_equal(margin("auc"), qnorm(0.975) * peer$AUC$score$se, tolerance = 0.02)
   testthat::expect_equal(margin("brier"), qnorm(0.975) * brier$se, tolerance = 0.02)

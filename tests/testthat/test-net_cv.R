@@ -10,8 +10,8 @@ test_that("each fold scores what a fit on the other rows predicts, beside coxph"
     network = survnet(formula, train, head = "weibull", hidden = 0, weights = w),
     linear = coxph(formula, train, weights = w)
   )
-  by_hand <- net_score(fits, data[folds == "b", ], 0.5, weights = w)
   scores <- attr(cv, "scores")
+  by_hand <- net_score(fits, data[folds == "b", ], 0.5, weights = w, metrics = scores$metric)
   expect_equal(scores$estimate[scores$fold == "fold 2"], by_hand$estimate, tolerance = 1e-5)
 
   brier <- scores[scores$metric == "brier", ]
@@ -86,7 +86,7 @@ test_that("classes and means cross-validate, also when a fold lacks a class", {
   withr::local_seed(1)
   rare <- iris[1:101, ]
   cv <- suppressWarnings(net_cv(Species ~ Sepal.Length, rare, hidden = 0, folds = 3))
-  expect_equal(cv$folds, rep(3, 9))
+  expect_equal(cv$folds, rep(3, 18))
   expect_gt(metric_of(cv, "accuracy")[1], 0.8)
   expect_lt(metric_of(net_cv(mpg ~ wt, mtcars, hidden = 0), "rmse")[1], sd(mtcars$mpg) / 1.5)
 })
@@ -100,6 +100,73 @@ test_that("a failed fold is reported and loses none of the others", {
   expect_equal(metric_of(cv, "brier", "folds"), c(2, 2, 2))
 })
 
+test_that("calibration is judged on all held-out predictions together", {
+  data <- simulated_cohort(150)
+  folds <- rep(1:25, 6)
+  cv <- net_cv(formula, data, folds = folds, hidden = 0, times = 0.5,
+               metrics = c("slope", "oe_ratio", "calibration"))
+  risk <- lp <- numeric(150)
+  for (fold in 1:25) {
+    fit <- coxph(Surv(time, status) ~ x + z, data[folds != fold, ], model = TRUE)
+    lp[folds == fold] <- predict(fit, data[folds == fold, ]) - mean(predict(fit, data))
+    risk[folds == fold] <- 1 - summary(survfit(fit, data[folds == fold, ]), times = 0.5)$surv
+  }
+  seen <- 1 - summary(survfit(Surv(time, status) ~ 1, data), times = 0.5)$surv
+  expected <- c(coef(coxph(Surv(time, status) ~ lp, data))[[1]], seen / mean(risk))
+  expect_equal(cv$estimate[cv$model == "network"], expected, tolerance = 1e-5)
+  kept <- attr(cv, "predictions")
+  expect_equal(kept[kept$model == "linear", c("fold", "row", "lp", "risk")],
+               data.frame(folds, 1:150, lp, risk), ignore_attr = TRUE, tolerance = 1e-5)
+  expect_draws(plot(cv, "calibration"))
+})
+
+test_that("the user's own models run on the same folds and change nothing else", {
+  data <- simulated_cohort(150)
+  compare <- list(
+    same = function(data) coxph(Surv(time, status) ~ x + z, data),
+    other = function(data) survreg(Surv(time, status) ~ noise, data)
+  )
+  run <- function(...) {
+    withr::with_seed(1, net_cv(formula, data, folds = 3, repeats = 2, times = 0.5, subset = x > -2,
+                               metrics = c("harrell", "brier", "ici"), control = quick, ...))
+  }
+  cv <- run(compare = compare)
+  lines <- function(cv, model) as.data.frame(cv)[cv$model == model, 2:7]
+  expect_equal(lines(cv, "network"), lines(run(), "network"), ignore_attr = TRUE)
+  expect_equal(lines(cv, "network - same"), lines(cv, "difference"), ignore_attr = TRUE,
+               tolerance = 1e-4)
+  expect_gt(lines(cv, "network - other")$lower[1], 0)
+  expect_setequal(attr(cv, "predictions")$row, which(data$x > -2))
+  expect_output(print(cv), "network +other +difference")
+  for (type in c("differences", "metrics")) expect_draws(plot(cv, type))
+
+  refused <- function(compare, name) expect_error(run(compare = compare), name, class = "survnet_error")
+  refused(list(coxph(formula, data)), "functions")
+  refused(list(linear = compare$same), "linear")
+  refused(list(broken = function(data) stop("no luck")), "no luck")
+  refused(list(mean = function(data) lm(x ~ z, data)), "outcome")
+  refused(list(flipped = function(data) coxph(Surv(time, 1 - status) ~ z, data)), "outcome")
+})
+
+test_that("a user's model of classes may order them otherwise, and may ask for y and weights", {
+  data <- transform(simulated_cohort(120), y = factor(status), w = 1 + z / 3)
+  own <- function(data, y, weights) {
+    glm(flipped ~ x, quasibinomial, transform(data, flipped = factor(y, 1:0)), weights)
+  }
+  cv <- net_cv(y ~ x, data, weights = w, hidden = 0, folds = 3, compare = list(own = own))
+  expect_equal(cv$estimate[cv$model == "own"], cv$estimate[cv$model == "linear"], tolerance = 1e-5)
+})
+
+test_that("a variable in weights or group stays a predictor, unless it is that very column", {
+  data <- transform(simulated_cohort(60)[c("time", "status", "x", "z")], w = 1 + z / 3)
+  used <- function(...) {
+    learner <- as_learner(Surv(time, status) ~ ., data, NULL, rlang::quos(...), list(), globalenv())
+    setdiff(names(learner$data), c("time", "status"))
+  }
+  expect_identical(used(weights = 1 / w, group = x > 0), c("x", "z", "w"))
+  expect_identical(used(weights = data$w, group = "z"), "x")
+})
+
 test_that("bad input is refused before any fit", {
   data <- simulated_cohort(60)
   outside <- data$x
@@ -108,6 +175,7 @@ test_that("bad input is refused before any fit", {
   refused(net_cv(formula, data, hiden = 3), "hidden")
   refused(net_cv(formula, data, folds = 1), "folds")
   refused(net_cv(formula, data, folds = 1:3), "folds")
+  refused(net_cv(formula, data, folds = rep(1:2, 30), group = site), "group")
   refused(net_cv(formula, data, group = rep(1, 60)), "groups")
   refused(net_cv(Surv(time, status) ~ outside, data), "outside")
   weighted <- (function(gone) survnet(formula, data, weights = gone, hidden = 0))(rep(1:2, 30))

@@ -5,10 +5,14 @@ peer_score <- function(risk, data, ...) {
   formula <- Hist(time, status) ~ 1
   environment(formula) <- asNamespace("prodlim")
   withr::local_package("prodlim")
-  riskRegression::Score(
-    list(model = risk), formula, data, times = horizons, summary = "ibs",
-    null.model = FALSE, contrasts = FALSE, cens.model = "km", ...
-  )
+  score <- function(times, ...) {
+    riskRegression::Score(
+      list(model = risk(times)), formula, data, times = times, null.model = FALSE,
+      contrasts = FALSE, cens.model = "km", ...
+    )
+  }
+  steps <- score(max(horizons) * 1:30 / 30, metrics = "brier", summary = "ibs", se.fit = FALSE, ...)
+  c(score(horizons, ...), ibs = steps$Brier$score$IBS[30])
 }
 
 test_that("AUC, Brier and integrated Brier equal riskRegression's, with and without ties", {
@@ -18,7 +22,7 @@ test_that("AUC, Brier and integrated Brier equal riskRegression's, with and with
     test <- simulated_cohort(400, 2, digits = digits)
     test$x <- round(test$x, digits)
     fit <- coxph(cox_formula, train, model = TRUE)
-    risk <- 1 - t(summary(survfit(fit, test), times = horizons)$surv)
+    risk <- function(times) 1 - t(summary(survfit(fit, test), times = times)$surv)
     expect_equal_to_peer(net_score(fit, test, horizons), peer_score(risk, test))
   }
 })
@@ -28,7 +32,7 @@ test_that("they equal riskRegression's for each competing risk", {
   test <- simulated_cohort(400, 2, causes = 2, digits = 1)
   fit <- survnet(Surv(time, event) ~ x + z, simulated_cohort(300, causes = 2), hidden = 0)
   for (cause in 1:2) {
-    risk <- predict(fit, test, type = "cif", times = horizons, cause = cause)
+    risk <- function(times) predict(fit, test, type = "cif", times = times, cause = cause)
     score <- net_score(fit, test, horizons, cause = cause)
     # Score()'s standard error for the AUC agrees with a bootstrap only for the cause coded 1.
     recoded <- transform(test, status = match(status, c(0, cause, 3 - cause)) - 1)
@@ -71,6 +75,7 @@ test_that("each influence is the derivative of the estimate in that row's weight
   case <- data$status == 1 & data$time <= 0.6
   measures <- list(
     function(curve) brier_measure(risk, case, curve, 0.6),
+    function(curve) brier_measure(cbind(risk / 2, risk), data$status == 1, curve, c(0.3, 0.6), 1:2),
     function(curve) horizon_measure(auc_measure, risk, case, curve, 0.6),
     function(curve) horizon_measure(slope_measure, risk, case, curve, 0.6, link = "logit")
   )
@@ -185,7 +190,7 @@ test_that("two classes are scored by the definitions, for glm and mlp_fit alike"
     coef(glm(ill ~ qlogis(risk), binomial))[[2]]
   )
   test$y <- factor(test$y, c("ill", "well"))
-  for (fit in fits) expect_equal(net_score(fit, test)$estimate, expected, tolerance = 1e-5)
+  for (fit in fits) expect_equal(net_score(fit, test)$estimate[1:6], expected, tolerance = 1e-5)
   decision <- attr(net_score(fits$glm, test), "decision")[60, ]
   expect_equal(decision$net_benefit, mean(ill & risk >= 0.6) - mean(!ill & risk >= 0.6) * 1.5)
   expect_equal(decision$treat_all, mean(ill) - mean(!ill) * 1.5)
@@ -235,6 +240,121 @@ test_that("rows too few to compare give NA where a score has no meaning", {
     expect_identical(metric_of(score, "harrell"), NA_real_)
     expect_false(is.na(metric_of(score, "brier")))
   }
+})
+
+test_that("no score depends on the other times that were asked for", {
+  data <- simulated_cohort(200)
+  fit <- survnet(cox_formula, data, head = "weibull", hidden = 0)
+  alone <- net_score(fit, data, 1)
+  beside <- net_score(fit, data, c(0.1, 1))
+  expect_equal(beside[beside$time %in% c(NA, 1), 1:5], alone[1:5], ignore_attr = TRUE)
+})
+
+test_that("concordance is survival's with many strata, and rounding does not break a tie", {
+  data <- simulated_cohort(300, digits = 1)
+  data$centre <- rep(1:30, 10)
+  fit <- coxph(Surv(time, status) ~ x + strata(centre), data)
+  score <- net_score(fit, data, 0.5)
+  expect_equal(metric_of(score, "harrell"), concordance(fit)$concordance)
+  expect_false(is.na(metric_of(score, "uno")))
+  nudged <- transform(data, time = time * (1 - 1e-13 * seq_along(time) %% 2))
+  expect_equal(net_score(fit, nudged, 0.5), score)
+})
+
+test_that("a slope without a finite estimate is NA", {
+  data <- simulated_cohort(50)
+  fit <- coxph(cox_formula, data)
+  slope <- function(rows) unlist(net_score(fit, rows, metrics = "slope")[3:5], use.names = FALSE)
+  expect_identical(slope(transform(data, status = time == max(time))), rep(NA_real_, 3))
+  expect_identical(slope(transform(data, time = exp(-predict(fit)))), rep(NA_real_, 3))
+  expect_identical(slope(transform(data, x = 1, z = 1)), rep(NA_real_, 3))
+})
+
+test_that("the slope of weighted or recurrent events has coxph's robust interval", {
+  data <- transform(cgd, w = 1 + id %% 3)
+  fit <- coxph(Surv(tstart, tstop, status) ~ treat + age, data)
+  peer <- coxph(Surv(tstart, tstop, status) ~ predict(fit), data, weights = w, cluster = id)
+  score <- net_score(fit, data, weights = w, id = id, metrics = "slope")
+  expect_equal(unlist(score[3:5]), c(coef(peer), confint(peer)), ignore_attr = TRUE, tolerance = 1e-6)
+})
+
+test_that("paired differences are those of riskRegression and survival", {
+  skip_if_not_installed("riskRegression")
+  withr::local_package("prodlim")
+  train <- simulated_cohort(200)
+  test <- simulated_cohort(400, 2)
+  fits <- list(
+    full = coxph(Surv(time, status) ~ x + z, train, x = TRUE),
+    small = coxph(Surv(time, status) ~ x + noise, train, x = TRUE)
+  )
+  score <- net_score(fits, test, 0.5)
+  differences <- attr(score, "differences")
+  pair <- concordance(fits$full, fits$small, newdata = test)
+  margin <- qnorm(0.975) * sqrt(sum(pair$var * c(1, -1, -1, 1)))
+  expect_equal(metric_of(differences, "harrell", "upper"), margin - diff(pair$concordance)[[1]])
+  peer <- riskRegression::Score(rev(fits), Hist(time, status) ~ 1, test, times = 0.5,
+                                null.model = FALSE)
+  for (metric in c("AUC", "Brier")) {
+    contrast <- as.data.frame(peer[[metric]]$contrasts)
+    ours <- differences[differences$metric == tolower(metric), ]
+    expect_equal(ours$estimate, contrast[[paste0("delta.", metric)]])
+    expect_equal(ours$upper - ours$lower, contrast$upper - contrast$lower, tolerance = 0.01)
+    expect_equal(ours$p_value, contrast$p, tolerance = 0.05)
+  }
+  expect_output(print(score), "Paired differences")
+  expect_length(grep("harrell", capture.output(score[score$metric == "auc", ])), 0)
+  expect_draws(plot(score, "differences"))
+})
+
+test_that("each group of `by` scores as it would alone", {
+  data <- simulated_cohort(300)
+  fit <- coxph(cox_formula, data)
+  data$site[1:7] <- NA
+  score <- net_score(fit, data, 0.5, by = site)
+  alone <- net_score(fit, data[data$site %in% "b", ], 0.5)
+  expect_equal(score[score$group == "b", names(alone)], alone[1:5], ignore_attr = TRUE)
+  smooth <- attr(score, "smooth")
+  expect_equal(smooth[smooth$group == "b", -1], attr(alone, "smooth"), ignore_attr = TRUE)
+  expect_equal(unique(score$n[score$group == "b"]), sum(data$site %in% "b"))
+  expect_output(print(score), "293 rows \\(7 left out")
+  for (type in c("metrics", "calibration", "decision")) expect_draws(plot(score, type))
+  expect_error(net_score(fit, data, by = x), "`by`", class = "survnet_error")
+})
+
+test_that("an argument without effect, or a fit's lost weights, draws a warning", {
+  data <- simulated_cohort(80)
+  fit <- coxph(cox_formula, data)
+  expect_warning(net_score(fit, data, 1, metrics = "harrell"), "`times`")
+  expect_warning(net_score(fit, data, tau = 1, metrics = "auc"), "`tau`")
+  weighted <- list(
+    coxph(Surv(time, status) ~ x, data, weights = 1 + z), lm(x ~ z, data, weights = 1 + z),
+    survnet(cox_formula, data, weights = 1 + z, hidden = 0)
+  )
+  for (fit in weighted) {
+    expect_warning(plain <- net_score(fit, data), class = "survnet_warning_unweighted")
+    expect_equal(net_score(fit, data, weights = 1), plain)
+  }
+})
+
+test_that("results and their plots hold nothing of the frame that made them", {
+  data <- simulated_cohort(60)
+  formula <- Surv(time, status) ~ x
+  environment(formula) <- globalenv()
+  size <- function(private) {
+    force(private)
+    fit <- survnet(formula, data, hidden = 0)
+    score <- net_score(list(a = fit, b = fit), data, 0.5)
+    rival <- list(cox = function(data) coxph(Surv(time, status) ~ z, data))
+    results <- list(
+      score, net_cv(fit, data, folds = 2, times = 0.5, metrics = "auc", compare = rival),
+      net_tune(fit, data, list(penalty = 0:1), folds = 2), net_importance(fit, data),
+      net_bootstrap(fit, data, data[1, ], resamples = 2)
+    )
+    plots <- list(plot(score, "calibration"), plot(score, "decision"))
+    for (result in results) plots <- c(plots, list(plot(result)))
+    length(grepRaw(private, serialize(list(results, plots), NULL)))
+  }
+  expect_identical(size(paste(rev(letters), collapse = "-")), 0L)
 })
 
 test_that("bad input is refused by name", {

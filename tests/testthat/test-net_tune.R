@@ -38,7 +38,7 @@ test_that("cross-validation repeats the search inside each fold", {
   data <- simulated_cohort(150)
   grid <- list(penalty = c(1000, 0))
   run <- function(...) withr::with_seed(1, net_cv(..., folds = 2, metrics = "ibs"))$estimate
-  nested <- run(formula, data, hidden = 0, penalty = 1000, tune = grid)
+  expect_warning(nested <- run(formula, data, hidden = 0, penalty = 1000, tune = grid), "`penalty`")
   expect_equal(nested, run(formula, data, hidden = 0))
   expect_gt(run(formula, data, hidden = 0, penalty = 1000)[1], nested[1])
   tuned <- net_tune(formula, data, grid, hidden = 0)

@@ -17,6 +17,10 @@ test_that("results and the caller's random stream are the same on two workers", 
   withr::defer(future::plan(previous))
   expect_identical(resampled_results(), sequential)
 
+  withr::local_options(contrasts = c("contr.sum", "contr.poly"))
+  read <- run_tasks(list(a = list("contrasts")), getOption, list(), "Tasks")
+  expect_identical(read$a, getOption("contrasts"))
+
   report <- function(fails) {
     if (fails) stop("no luck") else c(Sys.getpid(), parallelly::availableCores())
   }
@@ -38,9 +42,9 @@ test_that("tasks take only their seeds from the caller's stream", {
 
 test_that("a warning that repeats is given once, and progress shows", {
   tasks <- list(a = list("{odd}"), b = list("{odd}"))
-  warn <- function(text) warn("Found {text}.")
+  complain <- function(text) warn("Found {text}.")
   expect_identical(
-    capture_warnings(run_tasks(tasks, warn, list(), "Tasks")), "In a and 1 more: Found {odd}."
+    capture_warnings(run_tasks(tasks, complain, list(), "Tasks")), "In a and 1 more: Found {odd}."
   )
   withr::local_options(cli.progress_show_after = 0, cli.progress_handlers_only = "logger")
   expect_output(run_tasks(tasks, identity, list(), "Tasks"), "2/2")

@@ -5,6 +5,7 @@ mod convert;
 mod explain;
 mod fit;
 mod inference;
+mod metrics;
 mod predict;
 mod serde_r;
 mod tutorial;
@@ -16,6 +17,7 @@ extendr_module! {
     use explain;
     use fit;
     use inference;
+    use metrics;
     use predict;
     use tutorial;
 }

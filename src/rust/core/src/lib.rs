@@ -12,6 +12,7 @@ pub mod inputs;
 pub mod interrupt;
 pub mod labels;
 mod linalg;
+pub mod metrics;
 pub mod model;
 pub mod network;
 pub mod optim;
