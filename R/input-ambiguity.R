@@ -123,12 +123,16 @@ screen_swept <- function(columns, y) {
     return(character())
   }
   names <- readable(names(columns))
-  named_id <- grepl("(^|[._ ])(?i:p?id)($|[._ ])|[a-z]I[Dd]$", names, perl = TRUE) |
-    grepl("^(patient|subject|subj|usubj|record|case|mrn)[._ ]?(id|no|number)?$", tolower(names))
+  subject <- "^(p?id|(patient|subject|subj|usubj|record|case|mrn)[._ ]?(id|no|number)?)$"
+  subject <- grepl(subject, names, ignore.case = TRUE, perl = TRUE)
+  named_id <- subject | grepl("(^|[._ ])(?i:p?id)($|[._ ])|[a-z]I[Dd]$", names, perl = TRUE)
   numbers <- are_numbers(columns) & lengths(columns, FALSE) == n
   check_swept_numbers(columns[numbers], named_id[numbers], y)
   useless <- vapply(which(!numbers), function(j) {
-    is_text(columns[[j]]) && is_text_identifier(columns[[j]], names[j], named_id[j])
+    value <- columns[[j]]
+    # A factor such as `clinic_id`, with many rows to a level, is meant as a predictor.
+    grouping <- !subject[j] && is.factor(value) && n >= many_values * nlevels(value)
+    is_text(value) && is_text_identifier(value, names[j], named_id[j] && !grouping)
   }, NA)
   names(columns)[!numbers][useless]
 }

@@ -69,7 +69,7 @@ keep_rows <- function(data, rows) {
 # prediction, so that they carry no information and cost no rows.
 empty_parts <- function(values, required) {
   empty <- vector("list", length(values))
-  for (j in setdiff(which(have_missing(values)), required)) {
+  for (j in without(which(have_missing(values)), required)) {
     value <- values[[j]]
     if (is.matrix(value)) {
       empty[[j]] <- Filter(function(k) all(is.na(value[, k])), unname(which(is.na(value[1, ]))))

@@ -2,7 +2,7 @@
 # matrix, a dgCMatrix, or level codes: integers that stand for "width" indicator columns, with 0
 # for a row of zeros.
 
-level_codes <- function(codes, width) structure(codes, width = as.integer(width))
+level_codes <- function(codes, width) `attr<-`(codes, "width", as.integer(width))
 
 is_codes <- function(value) is.integer(value) && !is.null(attr(value, "width", exact = TRUE))
 
@@ -65,7 +65,7 @@ finite_numbers <- function(values) {
   if (length(other) > 0) {
     sparse <- other[vapply(values[other], isS4, NA)]
     for (j in sparse) check_finite(values[[j]], names(values)[j])
-    other <- setdiff(other, sparse)
+    other <- without(other, sparse)
     check_memory(8 * sum(lengths(values[other])), "a copy of the data as double-precision numbers")
     values[other] <- lapply(values[other], as_numbers)
   }

@@ -49,7 +49,7 @@ contrast_encoder <- function(value, name) {
 # One block for each term. `first` is its first input, which for most terms is the block itself;
 # `coded` describes the others.
 plan_design <- function(layout, encoders) {
-  mains <- layout$mains[!layout$mains %in% c(layout$strata, layout$offsets)]
+  mains <- without(layout$mains, c(layout$strata, layout$offsets))
   wide <- which(lengths(encoders)[mains] > 0)
   terms <- c(lapply(mains[wide], function(j) list(inputs = j, full = FALSE)), layout$crosses)
   if (!layout$intercept) terms <- with_full_factor(terms, encoders)

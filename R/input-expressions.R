@@ -4,7 +4,7 @@
 # The names that an expression looks up, as values and as functions.
 free_names <- function(expr) {
   if (is.name(expr)) {
-    return(list(values = setdiff(as.character(expr), "")))
+    return(list(values = all.vars(expr)))
   }
   if (!is.call(expr) || rlang::is_call(expr, c("::", ":::"))) {
     return(list())
@@ -183,7 +183,7 @@ same_values <- function(a, b) {
 capture_names <- function(names, env, seen = new.env()) {
   found <- c(
     mget(as.character(names$functions), env, "function", list(NULL), inherits = TRUE),
-    mget(setdiff(as.character(names$values), "..."), env, "any", list(NULL), inherits = TRUE)
+    mget(without(as.character(names$values), "..."), env, "any", list(NULL), inherits = TRUE)
   )
   everywhere <- function(name) {
     is.function(found[[name]]) && identical(found[[name]], baseenv()[[name]])
@@ -208,7 +208,7 @@ detach_value <- function(value, seen) {
     # Recorded before its own names are followed, since functions may call each other.
     copy <- utils::removeSource(value)
     environment(copy) <- new.env(parent = globalenv())
-    attributes(copy) <- attributes(value)[setdiff(names(attributes(value)), "srcref")]
+    attributes(copy) <- attributes(value)[without(names(attributes(value)), "srcref")]
     seen[[address]] <- copy
     captured <- capture_names(closure_names(value), environment(value), seen)
     parent.env(environment(copy)) <- captured

@@ -22,9 +22,10 @@ read_formula <- function(formula, data, extras, na_action, coding, outcome,
       source, na_action, coding, outcome
     )
     needed <- merge_names(c(inputs$needed, list(response$needed, cluster$needed)))
-    needed$functions <- setdiff(needed$functions, c("Surv", "strata", "offset"))
+    needed$functions <- without(needed$functions, c("Surv", "strata", "offset"))
     result$blueprint <- c(result$blueprint, describe_columns(inputs$columns, inputs$in_calls), list(
       calls = inputs$calls, response = response$blueprint,
+      ranges = learn_ranges(inputs$predictors, names(inputs$predictors), result$rows),
       formula = structure(
         call("~", formula[[2]], do.call(join_sum, split_sum(formula[[3]]), quote = TRUE)),
         class = "formula", .Environment = capture_names(needed, source$env)
@@ -38,8 +39,8 @@ formula_source <- function(formula, data) {
   env <- if (is.environment(data)) data else environment(formula) %||% globalenv()
   table <- if (!is.null(data) && !is.environment(data)) as_table(data, "data")
   if (!is.null(table$n)) check_row_count(table$n, "data")
-  names <- names(table$columns)
-  if (any(grepl("[^\001-\177]", names, perl = TRUE, useBytes = TRUE))) {
+  names <- as.character(names(table$columns))
+  if (any(beyond_ascii(names))) {
     # R finds a column only if it is spelt as in the formula.
     written <- all.vars(formula, unique = FALSE)
     at <- match_text(names, written)
@@ -52,18 +53,18 @@ formula_terms <- function(formula, source, extras, response) {
   columns <- names(source$columns)
   dot <- if (!is.null(source$columns)) {
     taken <- extra_columns(extras, c("weights", "id", "istate"))
-    setdiff(columns, c(all.vars(formula[[2]]), taken))
+    without(columns, c(all.vars(formula[[2]]), taken))
   }
   model <- parse_terms(formula[[3]], columns, dot)
   # A misspelt `- x` would leave x in the model.
-  find_variables(setdiff(model$named, c(model$keys, columns)), source)
+  find_variables(without(model$named, c(model$keys, columns)), source)
   outcomes <- intersect(as.character(Filter(is.name, response$blueprint$parts)), model$keys)
   if (length(outcomes) > 0) {
     abort("The outcome {.var {outcomes}} cannot be a predictor too.", "formula")
   }
-  swept <- setdiff(intersect(model$keys, dot), model$named)
+  swept <- without(intersect(model$keys, dot), model$named)
   useless <- screen_swept(source$columns[swept], response$value)
-  if (length(useless) > 0) parse_terms(formula[[3]], columns, setdiff(dot, useless)) else model
+  if (length(useless) > 0) parse_terms(formula[[3]], columns, without(dot, useless)) else model
 }
 
 # Which input plays which part, by position among the model's keys.
@@ -92,10 +93,11 @@ input_labels <- function(keys, calls) {
 }
 
 learn_inputs <- function(model, source) {
-  columns <- find_variables(setdiff(model$keys, names(model$calls)), source)
+  columns <- find_variables(without(model$keys, names(model$calls)), source)
   values <- model_columns(columns, source$n)
   calls <- model$calls
   in_calls <- needed <- NULL
+  predictors <- names(columns)
   for (key in names(calls)) {
     found <- call_variables(calls[[key]], source)
     learnt <- learn_call(found$call, found$columns, source$scope, source$n, key)
@@ -106,10 +108,11 @@ learn_inputs <- function(model, source) {
     columns[used] <- found$columns[used]
     in_calls <- c(in_calls, used)
     needed <- c(needed, list(found$needed))
+    if (!function_name(found$call) %in% c("strata", "offset")) predictors <- union(predictors, used)
   }
   list(
     values = values[model$keys], columns = columns, calls = calls, in_calls = in_calls,
-    needed = needed
+    needed = needed, predictors = columns[predictors]
   )
 }
 
@@ -131,7 +134,7 @@ find_variables <- function(names, source) {
 # constants and functions that the fit keeps.
 call_variables <- function(expr, source) {
   names <- free_names(expr)
-  outside <- setdiff(names$values, names(source$columns))
+  outside <- without(names$values, names(source$columns))
   values <- mget(outside, source$env, ifnotfound = list(NULL), inherits = TRUE)
   values <- values[!vapply(values, function(value) is.null(value) || is.function(value), NA)]
   inside <- intersect(names$values, names(source$columns))
@@ -139,7 +142,7 @@ call_variables <- function(expr, source) {
   if (length(inside) == 0 && !any(per_row)) per_row <- lengths(values) > 1
   columns <- c(find_variables(inside, source), values[per_row])
   if (length(columns) == 0 && length(outside) > 0) find_variables(outside, source)
-  names$values <- setdiff(names$values, names(columns))
+  names$values <- without(names$values, names(columns))
   list(call = readable_code(expr, values[!per_row]), columns = columns, needed = names)
 }
 

@@ -52,7 +52,7 @@ note_wrapper <- function(expr, found) {
 
 check_linear_terms <- function(layout) {
   for (term in if (length(layout$linear) > 0) layout$crosses) {
-    if (length(unique(setdiff(term$inputs, layout$strata) %in% layout$linear)) > 1) {
+    if (length(unique(without(term$inputs, layout$strata) %in% layout$linear)) > 1) {
       abort(c(
         "Only part of {.code {paste(layout$labels[term$inputs], collapse = ':')}} is linear.",
         i = "Put the whole interaction inside {.fn linear}."

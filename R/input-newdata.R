@@ -6,7 +6,7 @@ read_newdata <- function(blueprint, newdata, strata = NULL, offset = NULL) {
   within_memory(what = "the new data", {
     if (is.null(blueprint$formula)) newdata <- name_predictors(blueprint, newdata)
     whole <- if (is_number_matrix(newdata)) plain_predictors(blueprint)
-    variables <- blueprint$variables[!blueprint$variables %in% whole]
+    variables <- without(blueprint$variables, whole)
     table <- as_table(newdata, "newdata", variables)
     n <- table$n %||% NROW(c(table$columns[names(table$columns) %in% variables], list(NULL))[[1]])
     if (!is.null(strata)) table <- add_column(table, blueprint, "strata", strata)
@@ -21,6 +21,7 @@ read_newdata <- function(blueprint, newdata, strata = NULL, offset = NULL) {
     } else {
       build_design(blueprint, values, n)
     }
+    check_ranges(blueprint$ranges, if (is.null(whole)) columns else x[[1]], whole %||% variables, n)
     list(
       x = x, n = n, offset = sum_offsets(values[blueprint$offsets]),
       strata = new_strata(values[blueprint$strata], blueprint$strata_levels)
@@ -60,7 +61,7 @@ plain_predictors <- function(blueprint) {
 # The value of each input that is `wanted`, in the form that its encoder takes.
 new_inputs <- function(blueprint, columns, n, wanted = TRUE) {
   keys <- blueprint$inputs
-  if (n == 0) {
+  if (n == 0 || !any(wanted)) {
     return(rep(list(numeric()), length(keys)))
   }
   values <- stats::setNames(columns[match(keys, names(columns))], keys)
@@ -108,6 +109,9 @@ new_strata <- function(values, levels) {
 
 # The `variables` of those in `described` (from describe_columns()), checked against it.
 conform_columns <- function(described, table, variables = described$variables, strict = TRUE) {
+  if (length(variables) == 0) {
+    return(list())
+  }
   at <- match_text(variables, names(table$columns))
   if (anyNA(at)) abort_absent(variables[is.na(at)], table$names %||% table$columns, "newdata")
   check_unambiguous(table, variables)

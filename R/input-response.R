@@ -8,25 +8,19 @@ learn_response <- function(lhs, source) {
   for (part in Filter(is.name, parts)) find_variables(as.character(part), source)
   value <- evaluate_response(parts, found$columns, source$scope, label, source$n)
 
-  status <- status_argument(lhs, value)
+  for (i in which(vapply(parts, is.call, NA))) {
+    part <- if (inherits(value, "Surv")) value else try_call(parts[[i]], found$columns, source$scope)
+    parts[[i]] <- freeze_call(parts[[i]], part, found$columns, source$scope)
+  }
+  status <- status_argument(parts[[1]], value)
   codes <- if (!is.null(status)) try_call(status, found$columns, source$scope)
   has_causes <- !is.null(codes) && !is.null(attr(value, "states"))
-  if (has_causes) {
-    parts[[1]] <- freeze_causes(lhs, status, codes)
-  } else if (!inherits(value, "Surv")) {
-    for (i in which(vapply(parts, is.call, NA))) {
-      part <- try_call(parts[[i]], found$columns, source$scope)
-      parts[[i]] <- freeze_call(parts[[i]], part, found$columns, source$scope)
-    }
-  }
-  in_calls <- if (is.call(lhs)) names(found$columns)
-  list(
-    value = value, label = label, needed = found$needed,
-    blueprint = c(
-      describe_columns(found$columns, in_calls),
-      list(parts = parts, label = label, status_one_two = if (is_one_two(codes, has_causes)) status)
-    )
-  )
+  if (has_causes) parts[[1]] <- freeze_causes(parts[[1]], status, codes)
+  one_two <- !has_causes && is.numeric(codes) && max(codes, 0, na.rm = TRUE) == 2
+  list(value = value, label = label, needed = found$needed, blueprint = c(
+    describe_columns(found$columns, if (is.call(lhs)) names(found$columns)),
+    list(parts = parts, label = label, status_one_two = if (one_two) status)
+  ))
 }
 
 # `y1 + y2` is two outcomes, but `y + 1` and `y1 - y2` are arithmetic.
@@ -93,10 +87,6 @@ status_argument <- function(lhs, value) {
     arguments <- as.list(match.call(survival::Surv, lhs))
     arguments[["event"]] %||% arguments[["time2"]]
   }
-}
-
-is_one_two <- function(codes, has_causes) {
-  !has_causes && is.numeric(codes) && max(codes, 0, na.rm = TRUE) == 2
 }
 
 # In new rows of which none is censored, factor(status) would take the first cause for censoring.

@@ -52,6 +52,9 @@ dense_matrix <- function(data, arg) {
   suppressWarnings(as.matrix(data)) # Matrix warns of the size that was just checked.
 }
 
+# setdiff() for values that are already distinct, at a fifth of its cost.
+without <- function(values, others) values[!values %in% others]
+
 repair_names <- function(names, count, prefix = "V") {
   if (is.null(names)) {
     return(paste0(prefix, seq_len(count), recycle0 = TRUE))
@@ -85,11 +88,11 @@ pick_columns <- function(data, wanted, arg) {
 }
 
 check_unambiguous <- function(table, used) {
-  names <- readable(names(table$columns))
+  names <- names(table$columns)
   if (!anyDuplicated(names)) {
     return(invisible())
   }
-  for (name in intersect(names[duplicated(names)], readable(used))) {
+  for (name in intersect(names[duplicated(names)], used)) {
     if (length(unique(table$columns[names == name])) > 1) {
       abort(c(
         "Several different columns are named {.var {readable(name)}}.",

@@ -10,11 +10,11 @@ parse_terms <- function(rhs, columns, dot) {
   plain <- vapply(sum$parts, is.name, NA)
   # Symbol k stands for the inputs `symbols[[k]]`.
   found <- list2env(list(columns = columns, symbols = list(), calls = list(), linear = FALSE))
-  if (!is.null(dot)) found$dot <- setdiff(dot, wrapped_variables(sum$parts[!plain]))
+  if (!is.null(dot)) found$dot <- without(dot, wrapped_variables(sum$parts[!plain]))
   keys <- as.list(character(length(plain)))
   keys[plain] <- vapply(sum$parts[plain], as.character, "")
   dots <- which(keys == ".")
-  named <- unlist(keys[setdiff(which(plain), dots)])
+  named <- unlist(keys[without(which(plain), dots)])
   if (length(dots) > 0) keys[dots] <- list(dot_columns(found))
   sum$parts[!plain] <- lapply(sum$parts[!plain], in_symbols, found, top = TRUE)
 

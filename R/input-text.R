@@ -5,7 +5,7 @@ is_text <- function(value) is.character(value) || is.factor(value)
 # Text as composed UTF-8. Unmarked text that is not UTF-8 is taken to be Latin-1.
 readable <- function(text) {
   text <- as.character(text)
-  wide <- which(grepl("[^\001-\177]", text, perl = TRUE, useBytes = TRUE))
+  wide <- which(beyond_ascii(text))
   if (length(wide) > 0) {
     some <- text[wide]
     Encoding(some) <- ifelse(Encoding(some) == "latin1" | !validUTF8(some), "latin1", "UTF-8")
@@ -13,6 +13,9 @@ readable <- function(text) {
   }
   text
 }
+
+# R never marks ASCII with an encoding.
+beyond_ascii <- function(text) Encoding(`Encoding<-`(text, "UTF-8")) == "UTF-8"
 
 # match(), however the text is spelt.
 match_text <- function(text, table) {
@@ -26,7 +29,7 @@ match_text <- function(text, table) {
 readable_column <- function(value, blank = NA) {
   seen <- if (is.factor(value)) levels(value) else unique(value)
   spelt <- readable(seen)
-  if (is.na(blank)) spelt[grepl("^[ \t\r\n]*$", spelt)] <- NA
+  if (is.na(blank)) spelt[grepl("^[ \t\r\n]*$", spelt, perl = TRUE)] <- NA
   if (identical(spelt, as.vector(seen))) {
     return(value)
   }

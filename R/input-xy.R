@@ -13,7 +13,7 @@ read_xy <- function(x, y, extras, na_action, coding, outcome) {
     taken <- taken[taken %in% names(table$columns)]
     names <- if (whole) matrix_names(x) else setdiff(as.character(names(table$columns)), taken)
     check_unambiguous(table, names)
-    if (!whole) names <- setdiff(names, screen_swept(table$columns[names], y))
+    if (!whole) names <- without(names, screen_swept(table$columns[names], y))
     given <- evaluate_extras(extras, table$columns)
 
     # New data holds strata and offsets under the name of their column of `x`, or else their own.
@@ -35,6 +35,7 @@ read_xy <- function(x, y, extras, na_action, coding, outcome) {
     described$types[described$variables %in% names(special)[roles == "strata"]] <- "any"
     result$blueprint <- c(result$blueprint, described, list(
       positional = is.null(colnames(x)), x_columns = names, formula = NULL,
+      ranges = if (!isS4(x)) learn_ranges(if (whole) x else columns[names], names, result$rows),
       repeated_names = if (is_matrix(x) && anyDuplicated(colnames(x))) colnames(x)
     ))
     if (whole) result$blueprint <- spread_matrix(result$blueprint, names, roles)

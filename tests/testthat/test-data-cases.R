@@ -64,7 +64,8 @@ test_that("a level not seen in training is missing, with a warning", {
   data <- patients()
   for (fit in list(linear_cox(data), quick_survnet(Surv(time, status) ~ ., data))) {
     expect_warn(lp <- predict(fit, transform(data, arm = "diet")), "`arm`.*\"diet\"")
-    expect_identical(lp, predict(fit, transform(data, arm = NA)))
+    expect_warn(expected <- predict(fit, transform(data, arm = NA)), "`arm` is missing")
+    expect_identical(lp, expected)
   }
 })
 
