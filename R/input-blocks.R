@@ -8,22 +8,83 @@ is_codes <- function(value) is.integer(value) && !is.null(attr(value, "width", e
 
 is_sparse <- function(value) isS4(value) && inherits(value, "sparseMatrix")
 
+block_width <- function(block) if (is_codes(block)) attr(block, "width") else NCOL(block)
+
 # One matrix of n rows.
 dense_design <- function(x, n) {
-  width <- sum(vapply(x, function(v) if (is_codes(v)) attr(v, "width") else NCOL(v), 0))
-  check_memory(16 * n * width, paste0("a dense design of ", n, " x ", width))
+  width <- sum(vapply(x, block_width, 0))
+  check_dense(n, width, "the predictors")
   matrix(as.double(unlist(lapply(x, dense_block), use.names = FALSE)), n, width)
 }
 
-dense_block <- function(block) {
-  if (!is_codes(block)) {
-    return(if (isS4(block)) dense_matrix(block, "a sparse matrix") else block)
+dense_block <- function(block, name = "the predictors") {
+  if (!is_codes(block) && !isS4(block)) {
+    return(block)
   }
-  dense <- matrix(0, length(block), attr(block, "width"))
+  check_dense(NROW(block), block_width(block), name)
+  if (isS4(block)) {
+    return(suppressWarnings(as.matrix(block))) # Matrix warns of the size that was just checked.
+  }
+  dense <- matrix(0, length(block), block_width(block))
   rows <- which(block > 0)
   dense[cbind(rows, block[rows])] <- 1
   dense[is.na(block), ] <- NA
   dense
+}
+
+# R needs room for a result and for a copy on the way to it.
+check_dense <- function(n, width, name) {
+  check_memory(16 * n * width, paste0("a dense copy of ", name, ", ", n, " x ", width))
+}
+
+# Every product of a column of `left`, which varies fastest, and one of `right`.
+multiply_blocks <- function(left, right, name) {
+  widths <- c(block_width(left), block_width(right))
+  if (is_codes(left) && is_codes(right)) {
+    codes <- (left + widths[1] * (right - 1L)) * (left > 0 & right > 0)
+    return(level_codes(codes, prod(widths)))
+  }
+  thin <- is_codes(left) || is_codes(right) || isS4(left) || isS4(right)
+  product <- if (thin && prod(widths) > 64 && requireNamespace("Matrix", quietly = TRUE)) {
+    sparse_product(left, right, name)
+  } else {
+    check_dense(NROW(left), prod(widths), name)
+    right <- matrix(dense_block(right), ncol = widths[2])
+    as.vector(dense_block(left)) * right[, rep(seq_len(widths[2]), each = widths[1]), drop = FALSE]
+  }
+  check_finite(stored(product)[is.infinite(stored(product))], name)
+  product
+}
+
+sparse_product <- function(left, right, name) {
+  n <- NROW(left)
+  width <- block_width(left) * block_width(right)
+  a <- block_entries(left)
+  b <- block_entries(right)
+  missing <- missing_rows(left) | missing_rows(right)
+  counts <- tabulate(b$row, n)
+  partners <- counts[a$row] * !missing[a$row]
+  check_memory(60 * (sum(as.double(partners)) + sum(missing) * as.double(width)), name)
+  i <- rep(seq_along(a$row), partners)
+  j <- order(b$row)[sequence(partners, (cumsum(counts) - counts + 1L)[a$row])]
+  Matrix::sparseMatrix(
+    c(a$row[i], rep(which(missing), width)),
+    c(a$column[i] + block_width(left) * (b$column[j] - 1L), rep(1:width, each = sum(missing))),
+    x = c(a$value[i] * b$value[j], rep(NA, sum(missing) * width)), dims = c(n, width)
+  )
+}
+
+# The row, column and value of what is not zero.
+block_entries <- function(block) {
+  if (isS4(block)) {
+    return(list(row = block@i + 1L, column = rep(seq_len(ncol(block)), diff(block@p)),
+                value = block@x))
+  }
+  at <- which(block != 0)
+  if (is_codes(block)) {
+    return(list(row = at, column = block[at], value = rep(1, length(at))))
+  }
+  list(row = (at - 1) %% NROW(block) + 1, column = (at - 1) %/% NROW(block) + 1, value = block[at])
 }
 
 block_rows <- function(x, rows) lapply(x, take_rows, rows)
@@ -63,9 +124,7 @@ missing_rows <- function(value) {
 finite_numbers <- function(values) {
   other <- which(!vapply(values, function(v) is.double(v) && !is.object(v), NA, USE.NAMES = FALSE))
   if (length(other) > 0) {
-    sparse <- other[vapply(values[other], isS4, NA)]
-    for (j in sparse) check_finite(values[[j]], names(values)[j])
-    other <- without(other, sparse)
+    other <- other[!vapply(values[other], isS4, NA)]
     check_memory(8 * sum(lengths(values[other])), "a copy of the data as double-precision numbers")
     values[other] <- lapply(values[other], as_numbers)
   }

@@ -12,7 +12,7 @@ bare_column <- function(value) {
   if (!is.object(value) || inherits(value, c("factor", "Date", "POSIXct", "difftime", "Surv"))) {
     value
   } else if (is_matrix(value)) {
-    bare_matrix(value, "a matrix column")
+    bare_matrix(value)
   } else if (inherits(value, "POSIXlt")) {
     as.POSIXct(value)
   } else if (inherits(value, "integer64")) {
@@ -44,6 +44,8 @@ model_columns <- function(columns, n) {
 # A column that can enter a model: n numbers, logicals or categories, or a numeric matrix.
 model_column <- function(value, name, n) {
   value <- bare_column(value)
+  if (is_sparse(value)) check_finite(value, name)
+  if (is_sparse(value) && ncol(value) <= 1) value <- dense_block(value)
   if (is.atomic(value) && is.array(value) && prod(dim(value)[-1]) == 1) dim(value) <- NULL
   if (!is_sparse(value) && !is_usable(value)) {
     abort(c(

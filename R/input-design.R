@@ -107,28 +107,15 @@ build_design <- function(blueprint, values, n) {
   }
   values[numeric] <- finite_numbers(values[numeric])
   x <- unname(values[blueprint$first])
-  if (n * as.double(length(blueprint$columns)) > 1e5) check_dense_terms(blueprint, n)
   for (term in blueprint$coded) {
-    parts <- .mapply(encode, list(values[term$inputs], encoders[term$inputs], term$full), NULL)
-    x[[term$block]] <- if (length(parts) == 1) parts[[1]] else multiply_blocks(parts)
-    if (length(parts) > 1) check_finite(c(x[[term$block]]), blueprint$term_labels[term$block])
+    label <- blueprint$term_labels[term$block]
+    parts <- .mapply(encode, list(values[term$inputs], encoders[term$inputs], term$full, label), NULL)
+    x[[term$block]] <- Reduce(function(left, right) multiply_blocks(left, right, label), parts)
   }
-  lapply(x, dense_block)
+  x
 }
 
-# Interactions and contrasts other than indicators take a double for each row and column.
-check_dense_terms <- function(blueprint, n) {
-  dense <- unlist(lapply(blueprint$coded, function(term) {
-    term$block
-  }))
-  widths <- tabulate(blueprint$assign)[dense]
-  check_memory(16 * n * sum(widths), paste0(
-    "the ", n, " x ", sum(widths), " columns made from `",
-    blueprint$term_labels[dense[which.max(widths)]], "` and other terms"
-  ))
-}
-
-encode <- function(value, encoder, full) {
+encode <- function(value, encoder, full, label) {
   if (is.null(encoder$levels)) {
     return(value)
   }
@@ -136,20 +123,11 @@ encode <- function(value, encoder, full) {
   if (full && length(encoder$levels) > 1) {
     level_codes(codes, length(encoder$levels))
   } else if (is.null(encoder$column)) {
+    check_dense(length(codes), ncol(encoder$contrast), label)
     encoder$contrast[codes, , drop = FALSE]
   } else if (length(encoder$suffixes) == 1) {
     as.double(encoder$column)[codes]
   } else {
     level_codes(encoder$column[codes], length(encoder$suffixes))
   }
-}
-
-# Every product of one column from each block, the first varying fastest.
-multiply_blocks <- function(blocks) {
-  Reduce(function(left, right) {
-    if (NCOL(right) == 1) {
-      return(left * as.vector(right))
-    }
-    as.vector(left) * right[, rep(seq_len(ncol(right)), each = NCOL(left)), drop = FALSE]
-  }, lapply(blocks, dense_block))
 }

@@ -1,21 +1,23 @@
 # Reads new rows as the blueprint says. Variables come from `newdata` by name and from nowhere else.
 # `strata` and `offset` are for fits to x and y, whose new rows may be a bare matrix.
 
-read_newdata <- function(blueprint, newdata, strata = NULL, offset = NULL) {
+read_newdata <- function(blueprint, newdata, strata = NULL, offset = NULL, arg = "newdata") {
   blueprint <- check_blueprint(blueprint)
   within_memory(what = "the new data", {
     if (is.null(blueprint$formula)) newdata <- name_predictors(blueprint, newdata)
     whole <- if (is_number_matrix(newdata)) plain_predictors(blueprint)
     variables <- without(blueprint$variables, whole)
-    table <- as_table(newdata, "newdata", variables)
+    table <- as_table(newdata, arg, variables)
     n <- table$n %||% NROW(c(table$columns[names(table$columns) %in% variables], list(NULL))[[1]])
     if (!is.null(strata)) table <- add_column(table, blueprint, "strata", strata)
     if (!is.null(offset)) table <- add_column(table, blueprint, "offsets", offset)
     columns <- conform_columns(blueprint, table, variables)
     values <- new_inputs(blueprint, columns, n, !blueprint$inputs %in% whole)
     x <- if (!is.null(whole)) {
-      block <- stats::setNames(list(dense_block(pick_columns(newdata, whole, "newdata"))), "")
-      unname(finite_numbers(block))
+      block <- pick_columns(newdata, whole, arg)
+      if (!isS4(block)) block <- as_numbers(block)
+      check_finite(block, "")
+      list(block)
     } else if (n == 0) {
       list(matrix(0, 0, length(blueprint$columns)))
     } else {
@@ -113,31 +115,35 @@ conform_columns <- function(described, table, variables = described$variables, s
     return(list())
   }
   at <- match_text(variables, names(table$columns))
-  if (anyNA(at)) abort_absent(variables[is.na(at)], table$names %||% table$columns, "newdata")
+  if (anyNA(at)) abort_absent(variables[is.na(at)], table$names %||% table$columns, table$arg)
   check_unambiguous(table, variables)
   columns <- stats::setNames(table$columns[at], variables)
   types <- described$types[described$variables %in% variables]
   for (j in which(types != "numeric" | !are_numbers(columns))) {
     name <- variables[j]
+    template <- described$templates[[name]]
+    if (is.matrix(template) && is_matrix(columns[[j]])) {
+      columns[[j]] <- match_matrix(columns[[j]], template, name)
+    }
     type <- column_type(columns[[j]])
     if (type == types[j]) {
-      columns[[j]] <- follow_template(columns[[j]], described$templates[[name]], name)
+      columns[[j]] <- follow_template(columns[[j]], template, name)
     } else if (strict && !types[j] %in% c("empty", "any")) {
-      columns[[j]] <- missing_column(columns[[j]], name, types[j], type)
+      columns[[j]] <- missing_column(columns[[j]], name, types[j], type, table$arg)
     }
   }
   columns
 }
 
 # Only a column with no values may have another type: whichever its reader guessed.
-missing_column <- function(value, name, expected, type) {
+missing_column <- function(value, name, expected, type, arg) {
   if (is.atomic(value) && all(is.na(value))) {
     return(rep(if (expected == "text or a factor") NA_character_ else NA, NROW(value)))
   }
   seen <- if (expected == "numeric" && is_text(value)) readable(levels(as_categories(value)))
   stray <- seen[is.na(suppressWarnings(as.numeric(seen)))]
   abort(c(
-    "{.var {readable(name)}} was {expected} in the fit, but is {type} in {.arg newdata}.",
+    "{.var {readable(name)}} was {expected} in the fit, but is {type} in {.arg {arg}}.",
     i = if (length(stray) > 0) "It holds {quoted(stray)}."
   ), "column")
 }
@@ -147,9 +153,17 @@ follow_template <- function(value, template, name) {
     match_levels(readable_column(bare_column(value)), levels(template), name, is.ordered(template))
   } else if (inherits(template, "difftime")) {
     `units<-`(value, units(template))
-  } else if (is.matrix(template) && !is.null(colnames(value))) {
-    pick_columns(bare_column(value), matrix_names(template), name)
   } else {
     value
   }
+}
+
+match_matrix <- function(value, template, name) {
+  if (!is.null(colnames(value))) {
+    return(pick_columns(value, matrix_names(template), name))
+  }
+  if (ncol(value) == ncol(template)) {
+    warn("{.var {readable(name)}} has no column names, so they are taken to be those of the fit.")
+  }
+  value
 }

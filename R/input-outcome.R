@@ -56,8 +56,13 @@ check_censoring_level <- function(y, causes, name) {
   among <- function(levels, pattern) {
     grep(paste0("^(", pattern, ")$"), readable(levels), ignore.case = TRUE, value = TRUE)
   }
-  censored <- among(causes, "cens(or|ored|oring)?|alive|living|survived|no|none|no.event|false|0")
   first <- utils::head(attr(y, "inputAttributes")$event$levels, 1)
+  words <- "cens(or|ored|oring)?"
+  # Once censoring has its own level, "alive" may be a state that subjects return to.
+  if (length(among(first, words)) == 0) {
+    words <- paste0(words, "|alive|living|survived|no|none|no.event|false|0")
+  }
+  censored <- among(causes, words)
   event <- among(first, "dead|death|died|deceased|event|failed|failure|relapsed?|recurrence")
   if (length(c(censored, event)) > 0) {
     abort(c(

@@ -31,12 +31,12 @@ outcome_parts <- function(lhs, columns, scope) {
   if (several) sum$parts else list(lhs)
 }
 
-read_response <- function(blueprint, newdata) {
+read_response <- function(blueprint, newdata, arg = "newdata") {
   response <- blueprint$response
   if (is.null(response)) {
-    abort("This model was fitted to {.arg x} and {.arg y}, so {.arg newdata} has no outcome.")
+    abort("This model was fitted to {.arg x} and {.arg y}, so {.arg {arg}} has no outcome.")
   }
-  table <- as_table(newdata, "newdata", response$variables)
+  table <- as_table(newdata, arg, response$variables)
   # Only a call depends on its columns' types: a class may come as a number, a factor or text.
   columns <- conform_columns(response, table, strict = FALSE)
   scope <- formula_scope(environment(blueprint$formula))

@@ -4,14 +4,14 @@
 # it copies `only` the columns with these names, if any are given.
 as_table <- function(data, arg, only = NULL) {
   if (is_matrix(data)) {
-    table <- list(n = nrow(data), row_names = rownames(data))
+    table <- list(arg = arg, n = nrow(data), row_names = rownames(data))
     if (identical(only, character())) {
       return(c(table, list(columns = list())))
     }
     names <- matrix_names(data)
     at <- if (is.null(only)) seq_along(names) else which(readable(names) %in% readable(only))
-    check_memory(8 * nrow(data) * length(at), paste0("a dense copy of `", arg, "`"))
-    data <- dense_matrix(if (length(at) < ncol(data)) data[, at, drop = FALSE] else data, arg)
+    check_dense(nrow(data), length(at), paste0("`", arg, "`"))
+    data <- unclass(dense_block(if (length(at) < ncol(data)) data[, at, drop = FALSE] else data))
     columns <- stats::setNames(lapply(seq_along(at), function(j) unname(data[, j])), names[at])
     return(c(table, list(columns = columns, names = stats::setNames(nm = names))))
   }
@@ -21,11 +21,11 @@ as_table <- function(data, arg, only = NULL) {
   columns <- .subset(data, seq_along(data))
   names(columns) <- repair_names(names(columns), length(columns))
   if (!is.data.frame(data)) {
-    return(list(columns = columns))
+    return(list(arg = arg, columns = columns))
   }
   row_names <- .row_names_info(data, 0L)
   list(
-    columns = columns, n = .row_names_info(data, 2L),
+    arg = arg, columns = columns, n = .row_names_info(data, 2L),
     row_names = if (!anyNA(row_names)) row_names
   )
 }
@@ -35,21 +35,13 @@ is_matrix <- function(data) is.matrix(data) || isS4(data) && inherits(data, "Mat
 is_number_matrix <- function(data) is.matrix(data) && is.numeric(data) || is_sparse(data)
 
 # A base matrix or a dgCMatrix.
-bare_matrix <- function(data, arg) if (is_sparse(data)) as_sparse(data) else dense_matrix(data, arg)
+bare_matrix <- function(data) if (is_sparse(data)) as_sparse(data) else unclass(dense_block(data))
 
 as_sparse <- function(data) {
   if (identical(class(data)[1], "dgCMatrix")) {
     return(data)
   }
   Reduce(methods::as, c("CsparseMatrix", "generalMatrix", "dMatrix"), data)
-}
-
-dense_matrix <- function(data, arg) {
-  if (!isS4(data)) {
-    return(unclass(data))
-  }
-  check_memory(8 * prod(dim(data)), paste0("a dense copy of `", arg, "`"))
-  suppressWarnings(as.matrix(data)) # Matrix warns of the size that was just checked.
 }
 
 # setdiff() for values that are already distinct, at a fifth of its cost.
@@ -72,7 +64,7 @@ matrix_names <- function(data) make.unique(repair_names(colnames(data), ncol(dat
 
 # The columns of a matrix that are `wanted`, in order. It is copied only if they are not already.
 pick_columns <- function(data, wanted, arg) {
-  data <- bare_matrix(data, arg)
+  data <- bare_matrix(data)
   if (identical(colnames(data), wanted)) {
     return(data)
   }

@@ -44,6 +44,7 @@ read_xy <- function(x, y, extras, na_action, coding, outcome) {
 }
 
 xy_inputs <- function(columns, layout, whole, n) {
+  if (whole && isS4(columns[[1]])) check_finite(columns[[1]], "")
   checked <- seq_along(columns) > whole
   columns[checked] <- model_columns(columns[checked], n)
   for (j in layout$strata) columns[[j]] <- as_categories(read_labels(columns[[j]], "strata", n))
@@ -73,7 +74,7 @@ spread_matrix <- function(blueprint, names, roles) {
 # A data frame, or a dense or sparse matrix. A vector is one column.
 as_predictors <- function(x, arg) {
   if (is_matrix(x)) {
-    return(dense_matrix(x, arg))
+    return(bare_matrix(x))
   }
   if (is.data.frame(x)) {
     return(x)

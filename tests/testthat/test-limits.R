@@ -4,13 +4,14 @@ test_that("a design that is too large is refused before it is built", {
   many <- data.frame(y = 1:2000, a = factor(1:2000), b = factor(2000:1))
   expect_abort(mlp_fit(y ~ a:b, many), "`a:b` makes")
   withr::local_options(survnet.max_memory = 1e7)
-  expect_error(mlp_fit(y ~ a, many), "made from `a`", class = "survnet_error_memory")
+  many$m <- matrix(sin(1:60000), 2000)
+  expect_error(mlp_fit(y ~ m:poly(y, 20), many), "m:poly", class = "survnet_error_memory")
 })
 
-test_that("a sparse matrix too large to make dense is refused", {
+test_that("a sparse matrix that would have to be made dense is refused", {
   skip_if_not_installed("Matrix")
-  x <- Matrix::sparseMatrix(1, 1, x = 1, dims = c(1e6, 1e6))
-  expect_error(mlp_fit(x, seq_len(1e6)), "dense copy of `x`", class = "survnet_error_memory")
+  x <- Matrix::sparseMatrix(1, 1, x = 1, dims = c(1e7, 1e5))
+  expect_error(mlp_fit(V1 ~ ., x), "dense copy of `data`", class = "survnet_error_memory")
 })
 
 test_that("R's own failure to allocate gets the same class", {
@@ -25,13 +26,14 @@ test_that("under ulimit -v, what does not fit is refused within a second", {
     suppressMessages(library(survnet))
     formula <- Surv(time, status) ~ age
     fit <- survnet(formula, lung, hidden = 4, ensemble = 1, epochs = 2, threads = 1)
-    rows <- data.frame(age = rep(60, 1e5), y = 1:1e5, site = gl(5000, 20))
+    rows <- data.frame(age = rep(60, 1e5), y = 1:1e5)
+    rows$wide <- rows$wide2 <- matrix(1, 1e5, 60)
     jobs <- expression(
       network = survnet(formula, lung, hidden = c(20000, 20000), threads = 2),
       ensemble = survnet(formula, lung, hidden = c(1000, 1000), ensemble = 1000, threads = 2),
       batch = mlp_fit(y ~ age, rows, hidden = 1e6, batch_size = 1e5, recipe = "plain", threads = 2),
       prediction = predict(fit, rows, "survival", times = 1:5000 / 10),
-      design = mlp_fit(y ~ site, rows, threads = 2)
+      design = mlp_fit(y ~ wide:wide2, rows, threads = 2)
     )
     outcome <- function(job) {
       spent <- system.time(result <- tryCatch(eval(job), error = identity), gcFirst = FALSE)

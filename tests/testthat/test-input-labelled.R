@@ -1,0 +1,36 @@
+test_that("labelled rows are read as the training rows were", {
+  data <- transform(patients(), w = rep(0:3, 20), cause = factor(status * rep(1:2, 40)))
+  data$time[2] <- NA
+  formulas <- c(
+    Surv(time, status + 1) ~ age + arm + offset(dose), Surv(time, cause) ~ age + strata(arm),
+    arm ~ poly(age, 2), status ~ arm, time + dose ~ age
+  )
+  for (formula in formulas) {
+    trained <- read_design(formula, data, weights = w)
+    trained$arguments <- list(weights = quote(w))
+    found <- read_labelled(trained, data)
+    expect_equal(found, trained[names(found)])
+    expect_true(all(c("x", "n", "y", "weights", "rows") %in% names(found)))
+  }
+})
+
+test_that("a few labelled rows keep the coding of all", {
+  data <- patients()
+  trained <- read_design(arm ~ age, data)
+  some <- data[data$arm == "surgery", ]
+  expect_identical(unique(c(read_labelled(trained, some)$y$values)), 2)
+  expect_abort(read_labelled(trained, transform(some, arm = "diet")), "`validation` has \"diet\"")
+  trained <- read_design(status ~ age, data)
+  expect_identical(read_labelled(trained, data.frame(status = TRUE, age = 1))$y$values, matrix(1))
+})
+
+test_that("labelled rows that cannot serve are refused by the name of their argument", {
+  trained <- read_design(Surv(time, status) ~ age + ph.ecog, lung)
+  expect_abort(read_labelled(trained, lung[lung$status == 1, ]), "`validation` has no events")
+  expect_abort(read_labelled(trained, lung[0, ]), "`validation` has no rows")
+  expect_abort(read_labelled(trained, lung[-4]), "`validation` has no column `age`")
+  expect_abort(read_labelled(trained, lung[-2]), "`validation` has no column `time`")
+  expect_identical(read_labelled(trained, lung, complete = TRUE)$rows, trained$rows)
+  trained$arguments <- list(weights = quote(w))
+  expect_warn(read_labelled(trained, lung), "count equally")
+})
