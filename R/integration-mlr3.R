@@ -49,7 +49,10 @@ mlr3_learner <- function(task_type, parent, predict_types, properties, predict) 
       .train = function(task) {
         control <- do.call(net_control, self$param_set$get_values(tags = "train"))
         weights <- private$.get_weights(task)
-        mlp_fit(mlr3_features(task), task$truth(), weights = !!weights, control = control)
+        mlp_fit(
+          mlr3_features(task), task$truth(), weights = !!weights, control = control,
+          family = if (task_type == "regr") "gaussian"
+        )
       },
       .predict = function(task) predict(self, task)
     )
@@ -89,5 +92,5 @@ mlr3_classes <- function(learner, task) {
 }
 
 mlr3_means <- function(learner, task) {
-  list(response = predict_mean(learner$model, mlr3_features(task)))
+  list(response = stats::predict(learner$model, mlr3_features(task)))
 }

@@ -66,7 +66,8 @@ register_parsnip_mode <- function(mode, fitter, predictors) {
   parsnip::set_dependency("mlp", "survnet", "survnet", mode)
   parsnip::set_fit("mlp", mode, "survnet", list(
     interface = "formula", protect = c("formula", "data", "weights"),
-    func = c(pkg = "survnet", fun = fitter), defaults = list()
+    func = c(pkg = "survnet", fun = fitter),
+    defaults = if (mode == "regression") list(family = "gaussian") else list()
   ))
   parsnip::set_encoding("mlp", mode, "survnet", list(
     predictor_indicators = "none", compute_intercept = FALSE, remove_intercept = FALSE,
@@ -87,7 +88,7 @@ parsnip_prediction <- function(predictor) {
 }
 
 parsnip_numeric <- function(object, new_data) {
-  predict_mean(object$fit, new_data)
+  stats::predict(object$fit, new_data)
 }
 
 parsnip_class <- function(object, new_data) {

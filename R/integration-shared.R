@@ -1,16 +1,6 @@
 # Other packages state the task themselves, where survnet reads it from the response. These
 # functions answer in the caller's terms.
 
-# A numeric response with two distinct values is fitted as two classes; its mean lies between them.
-predict_mean <- function(fit, newdata) {
-  predicted <- stats::predict(fit, newdata, type = "response")
-  if (fit$y$kind != "binary") {
-    return(predicted)
-  }
-  values <- as.numeric(fit$y$levels)
-  values[1] + predicted * (values[2] - values[1])
-}
-
 # A resample may lack some of the caller's levels. Those get probability 0.
 predict_levels <- function(fit, newdata, levels) {
   known <- stats::predict(fit, newdata, type = "prob")

@@ -83,26 +83,20 @@ sets_weights <- function(named) {
   any(c("startweights", "exclude", "constant.weights") %in% names(named))
 }
 
-# Under "sse" numbers are fitted as they are, even if there are only two, such as -1 and 1.
-perceptron_outcome <- function(y, name, named) {
-  outcome <- mlp_outcome(y, name)
-  squared <- identical(named[["err.fct"]], "sse")
-  if (squared && is.numeric(y) && outcome$kind == "binary" && !all(y %in% 0:1)) {
-    outcome[c("kind", "values", "levels")] <- list("regression", matrix(as_numbers(y)), NULL)
-  }
-  c(outcome, list(is_factor = is_text(y)))
-}
-
-# The head, the activation of its outputs, and the values that it learns.
-choose_loss <- function(y, named, activation) {
+# The head, the activation of its outputs, and the values that it learns. `err.fct` replaces the
+# loss of the `family`.
+choose_loss <- function(y, family, named, activation) {
   squashed <- isFALSE(named[["linear.output"]])
-  loss <- named[["err.fct"]] %||% if (y$kind == "regression") "sse" else "response"
-  if (loss == "response") {
-    head <- if (y$kind == "multiclass") "softmax" else "bernoulli"
+  if (!is.null(named[["err.fct"]]) && family %in% c("poisson", "quantile")) {
+    abort("Give {.arg err.fct} or {.code family = \"{family}\"}, not both.", "argument")
+  }
+  loss <- named[["err.fct"]] %||% if (family == "gaussian") "sse"
+  if (is.null(loss)) {
+    head <- switch(family, binomial = , multilabel = "bernoulli", multinomial = "softmax", family)
     return(list(head = head, output = "identity", values = y$values))
   }
   # neuralnet gives every level of a factor an output, even if there are two.
-  values <- if (y$is_factor) level_indicators(y) else y$values
+  values <- if (y$is_factor || y$kind == "multiclass") class_columns(y) else y$values
   output <- if (loss == "sse" && squashed) activation else "identity"
   bounds <- switch(if (loss == "ce") "logistic" else output, logistic = 0:1, tanh = c(-1, 1))
   if (any(min(values) < bounds[1], max(values) > bounds[2])) {

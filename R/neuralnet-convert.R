@@ -38,8 +38,8 @@ as_neuralnet <- function(fit, data = NULL) {
   check_convertible(fit)
   rlang::check_installed("neuralnet", "to make its objects.")
   inputs <- training_design(fit, data, parent.frame())
-  targets <- choose_loss(fit$y, fit$options, fit$control$activation)$values
-  outputs <- if (fit$y$is_factor && ncol(targets) > 1) fit$y$levels else fit$y$names
+  targets <- choose_loss(fit$y, family_of(fit), fit$options, fit$control$activation)$values
+  outputs <- if (!is.null(fit$y$levels) && ncol(targets) > 1) fit$y$levels else fit$y$names
   table <- as.data.frame(cbind(inputs, targets))
   names(table) <- make.names(c(fit$blueprint$columns, outputs), unique = TRUE)
   responses <- paste(utils::tail(names(table), ncol(targets)), collapse = " + ")
@@ -74,11 +74,13 @@ check_convertible <- function(fit) {
   } else if (head_can(fit$head, "classes")) {
     c("neuralnet has no softmax output for several classes.",
       i = "Fit with {.code err.fct = \"ce\"}, which gives each class a logistic output.")
+  } else if (family_of(fit) %in% c("poisson", "quantile")) {
+    "neuralnet has no loss for {.code family = \"{fit$family}\"}."
   } else if (length(fit$blueprint$offsets) > 0 || length(fit$blueprint$columns) == 0) {
     "neuralnet needs a model with predictors and without an offset."
   }
   if (!is.null(problem)) abort(problem, "argument")
-  if (!is.null(fit$weights)) {
+  if (!is.null(fit$weights) || !is.null(fit$y[["trials"]])) {
     warn("neuralnet has no case weights: its error and intervals will count all rows equally.")
   }
 }
@@ -101,9 +103,9 @@ training_design <- function(fit, data, env) {
     rows <- found(subset_rows(chosen, new$n, rownames(data)))
   }
   if (length(rows) > fit$n && length(fit$na.action) > 0) rows <- rows[-fit$na.action]
-  design <- do.call(cbind, new$x)[rows, , drop = FALSE]
+  design <- dense_design(block_rows(new$x, rows), length(rows))
   if (length(rows) != fit$n || anyNA(design)) lost()
-  outputs <- engine_outputs(fit$model, list(x = list(design), n = fit$n), 1)
+  outputs <- engine_outputs(fit$model, list(x = block_rows(new$x, rows), n = fit$n), 1)
   if (!isTRUE(all.equal(outputs, fit$outputs, tolerance = 1e-5))) lost()
   design
 }

@@ -66,7 +66,8 @@ strongest_units <- function(weights, max_units) {
 output_names <- function(fit, count) {
   known <- Filter(
     function(names) length(names) == count,
-    list(fit$y$causes, fit$y$levels, fit$y$levels[-1], fit$y[["names"]])
+    list(sprintf("tau = %g", fit[["tau"]]), fit$y$causes, fit$y$levels,
+         fit$y$levels[-1], fit$y[["names"]])
   )
   if (length(known) > 0) known[[1]] else if (count == 1) "score" else as.character(seq_len(count))
 }

@@ -4,10 +4,13 @@
 #' prediction from the `"auto"` recipe, and `NA` from the `"plain"` one.
 #'
 #' @param object A fit from [mlp_fit()].
-#' @param type `"response"`: the mean, or the probability of the second of two classes; a matrix
-#'   for several responses or classes. `"prob"`: a matrix with a column for each class, in level
-#'   order. `"class"`: the most probable class, as a factor. For several 0/1 responses, the last
-#'   two give a matrix with a column for each.
+#' @param type `"response"`: the mean, the quantile, or the probability of a success or of the
+#'   second of two classes; a matrix for several responses, quantiles or classes. A mean count is
+#'   for the row's own exposure. `"prob"`: a matrix with a column for each class, in level order.
+#'   `"class"`: the most probable class, as a factor. For several 0/1 responses, these two give a
+#'   matrix with a column for each. `"terms"`: each term's part of the linear predictor.
+#' @param se.fit Whether to give a list of the `fit` and its standard errors, `se.fit`. It needs a
+#'   linear model.
 #' @param offset A vector, for a fit to `x` and `y` that had one.
 #' @inheritParams predict.survnet
 #' @return A vector, matrix or factor.
@@ -16,34 +19,52 @@
 #' predict(fit, data.frame(wt = c(2, 4)))
 #' predict(fit, data.frame(wt = c(2, 4)), type = "class")
 #' @export
-predict.mlp_fit <- function(object, newdata = NULL, type = "response", ..., offset = NULL) {
+predict.mlp_fit <- function(object, newdata = NULL, type = "response", ..., se.fit = FALSE,
+                            offset = NULL) {
   if (...length() > 0) abort_unknown(...names(), names(formals()))
-  type <- one_of(type, c("response", "prob", "class"), "type")
+  type <- one_of(type, c("response", "prob", "class", "terms"), "type")
+  se.fit <- true_or_false(se.fit, "se.fit")
   object <- check_fit(object)
-  request <- prediction_rows(object, newdata, offset = offset)
-  y <- object$y
-  if (type != "response" && y$kind == "regression") {
-    abort("{.code type = \"{type}\"} is for classes, and {.var {y$names}} {?is/are} numeric.",
-           "argument")
+  if (type %in% c("prob", "class") && object$y$kind == "regression") {
+    abort("{.code type = \"{type}\"} is for classes, and {.var {object$y$names}} {?is/are}
+           numeric.", "argument")
   }
-  request[c("type", "columns")] <- list("score", length(object$model$centre))
-  values <- engine_predict(object$model, request)
-  values[request$unknown, ] <- NA
-  result <- if (is.null(y$levels)) {
-    shape_responses(values, y, type)
-  } else {
-    shape_classes(values, y$levels, type)
+  if (type != "terms" && !se.fit) {
+    return(predict_response(object, newdata, type, offset))
   }
-  pad_excluded(result, object, newdata)
+  if (is.null(newdata)) {
+    abort("{.arg se.fit} and {.code type = \"terms\"} need {.arg newdata}, since a fit keeps no
+           predictors.", "argument")
+  }
+  if (type == "class") abort("A class has no standard error: use {.val prob}.", "argument")
+  design <- read_newdata(object$blueprint, newdata, offset = offset)
+  if (type == "terms") {
+    return(predict_terms(object, design, se.fit))
+  }
+  prediction <- suppressWarnings(predict_response(object, newdata, type, offset))
+  with_standard_errors(object, design, prediction, type, NULL, NULL)
 }
 
-shape_responses <- function(values, y, type) {
-  if (y$kind == "multilabel") values[] <- pmin(pmax(values, 0), 1)
+predict_response <- function(fit, newdata, type, offset) {
+  request <- prediction_rows(fit, newdata, offset = offset)
+  request[c("type", "columns")] <- list("score", length(fit$model$centre))
+  values <- engine_predict(fit$model, request)
+  values[request$unknown, ] <- NA
+  result <- if (is.null(fit$y$levels)) {
+    shape_responses(values, fit, type)
+  } else {
+    shape_classes(values, fit$y$levels, type)
+  }
+  pad_excluded(result, fit, newdata)
+}
+
+shape_responses <- function(values, fit, type) {
+  if (fit$y$kind == "multilabel") values[] <- pmin(pmax(values, 0), 1)
   if (type == "class") values[] <- as.double(values > 0.5)
   if (ncol(values) == 1) {
     return(as.vector(values))
   }
-  colnames(values) <- y$names
+  colnames(values) <- fit[["tau"]] %||% fit$y$names
   values
 }
 

@@ -11,6 +11,8 @@ mlp_fit(
   subset,
   na.action,
   ...,
+  family = NULL,
+  tau = NULL,
   id,
   x,
   y,
@@ -32,6 +34,12 @@ missing predictors, and the \code{"plain"} one follows \code{getOption("na.actio
 \item{...}{Options of \code{\link[=net_control]{net_control()}}, or arguments of \code{neuralnet::neuralnet()}: see
 \link{survnet-neuralnet}.}
 
+\item{family}{One of the names below, or stats' \code{gaussian}, \code{binomial} or \code{poisson} with its
+default link. By default the response decides. The choice is kept as \code{fit$family}.}
+
+\item{tau}{For \code{family = "quantile"}, the quantiles to fit; by default the median. They are
+sorted, and kept as \code{fit$tau}.}
+
 \item{id}{The subject of each row. A subject's rows are held out together.}
 
 \item{x, y}{In place of \code{formula} and \code{data}, also by position: a matrix or data frame of
@@ -47,16 +55,38 @@ row's response and fitted values, but no predictors. See \code{\link[=predict.ml
 \link{net_fit-methods}.
 }
 \description{
-A neural network for classes or means. With no options, fits an early-stopped ensemble that
-needs no tuning (\link{survnet-recipe}). With \code{hidden = 0} it equals \code{lm}, \code{glm} or
-\code{nnet::multinom}. \code{set.seed()} fixes the result.
+A neural network for classes, means, counts or quantiles. With no options, fits an early-stopped
+ensemble that needs no tuning (\link{survnet-recipe}). With \code{hidden = 0} it equals \code{lm}, \code{glm},
+\code{nnet::multinom} or \code{quantreg::rq}. \code{set.seed()} fixes the result.
 }
-\details{
-The response sets the loss. A factor, text, or any vector of two distinct values means
-classification, by cross-entropy. So do several 0/1 responses, each on its own. Other numbers
-mean regression, by squared error. Several responses are written \code{y1 + y2 ~ .} or given as a
-matrix.
+\section{Families}{
+\tabular{lll}{
+   \code{family} \tab response \tab chosen by default for \cr
+   \code{"gaussian"} \tab numbers \tab numbers that no other row claims \cr
+   \code{"binomial"} \tab two classes, \code{cbind(successes, failures)}, or shares \tab two classes \cr
+   \code{"multinomial"} \tab classes \tab a factor or text with more levels \cr
+   \code{"multilabel"} \tab several 0/1 responses, each on its own \tab such responses \cr
+   \code{"poisson"} \tab counts \tab whole numbers with \code{offset(log(exposure))} \cr
+   \code{"quantile"} \tab numbers \tab  \cr
 }
+
+
+Several responses are written \code{y1 + y2 ~ .} or given as a matrix. With shares, \code{weights} are the
+numbers of trials, as in \code{glm}. Each trial counts as a subject when rows are held out.
+
+A response that could mean two things draws a warning, unless \code{family} is named:
+\itemize{
+\item Two whole numbers other than 0 and 1 are taken for classes, and any other two for numbers.
+\item \code{cbind()} of two counts is taken for two responses.
+\item Shares of whole weights are taken for numbers.
+\item 0 and 1 with a log offset are taken for counts. So are whole numbers whose offset is no call of
+\code{log()}, if they rise in proportion to its exponential.
+}
+
+Quantiles minimise the pinball loss, with its corner rounded over a ten-thousandth of the
+response's spread. Each row's predictions are sorted, so they never cross.
+}
+
 \examples{
 set.seed(1)
 fit <- mlp_fit(Species ~ ., iris)
@@ -64,4 +94,9 @@ fit
 predict(fit, iris[c(1, 51, 101), ], type = "prob")
 
 coef(mlp_fit(mpg ~ disp + hp, mtcars, hidden = 0))
+
+mlp_fit(cbind(ncases, ncontrols) ~ agegp, esoph, family = binomial, hidden = 0)
+
+band <- mlp_fit(dist ~ speed, cars, family = "quantile", tau = c(0.1, 0.5, 0.9))
+predict(band, data.frame(speed = c(10, 20)))
 }

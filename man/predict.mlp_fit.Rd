@@ -4,19 +4,30 @@
 \alias{predict.mlp_fit}
 \title{Predict from a perceptron}
 \usage{
-\method{predict}{mlp_fit}(object, newdata = NULL, type = "response", ..., offset = NULL)
+\method{predict}{mlp_fit}(
+  object,
+  newdata = NULL,
+  type = "response",
+  ...,
+  se.fit = FALSE,
+  offset = NULL
+)
 }
 \arguments{
 \item{object}{A fit from \code{\link[=mlp_fit]{mlp_fit()}}.}
 
 \item{newdata}{A data frame or matrix. Without it, the training rows.}
 
-\item{type}{\code{"response"}: the mean, or the probability of the second of two classes; a matrix
-for several responses or classes. \code{"prob"}: a matrix with a column for each class, in level
-order. \code{"class"}: the most probable class, as a factor. For several 0/1 responses, the last
-two give a matrix with a column for each.}
+\item{type}{\code{"response"}: the mean, the quantile, or the probability of a success or of the
+second of two classes; a matrix for several responses, quantiles or classes. A mean count is
+for the row's own exposure. \code{"prob"}: a matrix with a column for each class, in level order.
+\code{"class"}: the most probable class, as a factor. For several 0/1 responses, these two give a
+matrix with a column for each. \code{"terms"}: each term's part of the linear predictor.}
 
 \item{...}{Not used: it catches misspelt arguments.}
+
+\item{se.fit}{Whether to give a list of the \code{fit} and its standard errors, \code{se.fit}. It needs a
+linear model.}
 
 \item{offset}{A vector, for a fit to \code{x} and \code{y} that had one.}
 }
