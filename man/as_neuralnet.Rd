@@ -38,7 +38,7 @@ holds them for the training rows. neuralnet matches new columns by position when
 right, so keep their order. Excluded weights are 0, not \code{NA}, and there are no \code{startweights}.
 }
 \examples{
-\dontshow{if (requireNamespace("neuralnet", quietly = TRUE)) (if (getRversion() >= "3.4") withAutoprint else force)(\{ # examplesIf}
+\dontshow{if (requireNamespace("neuralnet", quietly = TRUE)) withAutoprint(\{ # examplesIf}
 set.seed(1)
 fit <- mlp_fit(case ~ parity + induced + spontaneous, infert, hidden = 2, err.fct = "ce")
 nn <- as_neuralnet(fit)

@@ -6,9 +6,9 @@
 \alias{model_info.net_fit}
 \title{Explain fits with DALEX}
 \usage{
-yhat.net_fit(X.model, newdata, ...)
+\method{yhat}{net_fit}(X.model, newdata, ...)
 
-model_info.net_fit(model, ...)
+\method{model_info}{net_fit}(model, ...)
 }
 \arguments{
 \item{X.model, model}{A fit.}
@@ -31,7 +31,7 @@ DALEX's residuals and losses do not allow for censoring. Use its profiles and br
 survival fit, and \code{\link[=net_importance]{net_importance()}} for importance.
 }
 \examples{
-\dontshow{if (requireNamespace("DALEX", quietly = TRUE)) (if (getRversion() >= "3.4") withAutoprint else force)(\{ # examplesIf}
+\dontshow{if (requireNamespace("DALEX", quietly = TRUE)) withAutoprint(\{ # examplesIf}
 fit <- mlp_fit(mpg ~ wt + hp, mtcars, threads = 1)
 explainer <- DALEX::explain(fit, mtcars[c("wt", "hp")], mtcars$mpg, verbose = FALSE)
 DALEX::predict_parts(explainer, mtcars[1, ])

@@ -14,7 +14,7 @@ Their parameters are the options of \code{\link[=net_control]{net_control()}} th
 \code{threads} starts at 1, as is usual in mlr3; \code{mlr3::set_threads()} raises it.
 }
 \examples{
-\dontshow{if (requireNamespace("mlr3", quietly = TRUE)) (if (getRversion() >= "3.4") withAutoprint else force)(\{ # examplesIf}
+\dontshow{if (requireNamespace("mlr3", quietly = TRUE)) withAutoprint(\{ # examplesIf}
 learner <- mlr3::lrn("classif.survnet", hidden = 8, predict_type = "prob")
 learner$train(mlr3::tsk("iris"))
 learner$predict_newdata(iris[c(1, 51, 101), ])

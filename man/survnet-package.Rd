@@ -10,5 +10,10 @@ Fits feed-forward neural networks to censored times, classes and means, with an 
 \author{
 \strong{Maintainer}: The survnet authors \email{maintainers@users.noreply.survnet.example} [copyright holder]
 
+Authors:
+\itemize{
+  \item The survnet authors \email{maintainers@users.noreply.survnet.example} [copyright holder]
+}
+
 }
 \keyword{internal}

@@ -27,7 +27,7 @@ needs the prodlim package to fit it, and the censored package for metrics that d
 such as the Brier score that \code{tune_grid()} uses by default.
 }
 \examples{
-\dontshow{if (rlang::is_installed(c("parsnip", "prodlim"))) (if (getRversion() >= "3.4") withAutoprint else force)(\{ # examplesIf}
+\dontshow{if (rlang::is_installed(c("parsnip", "prodlim"))) withAutoprint(\{ # examplesIf}
 model <- parsnip::mlp(mode = "censored regression", hidden_units = 8) |>
   parsnip::set_engine("survnet", threads = 1) |>
   parsnip::fit(Surv(time, status) ~ karno + celltype, veteran)

@@ -9,13 +9,13 @@
 \alias{predictRisk.mlp_fit}
 \title{Score fits with riskRegression and pec}
 \usage{
-predictSurvProb.survnet(object, newdata, times, ...)
+\method{predictSurvProb}{survnet}(object, newdata, times, ...)
 
-predictEventProb.survnet(object, newdata, times, cause = NULL, ...)
+\method{predictEventProb}{survnet}(object, newdata, times, cause = NULL, ...)
 
-predictRisk.survnet(object, newdata, times, cause = NULL, ...)
+\method{predictRisk}{survnet}(object, newdata, times, cause = NULL, ...)
 
-predictRisk.mlp_fit(object, newdata, ...)
+\method{predictRisk}{mlp_fit}(object, newdata, ...)
 }
 \arguments{
 \item{object}{A fit.}
@@ -43,7 +43,7 @@ Their resampling refits the model on part of \code{data}. Fit it by formula, and
 \code{id} as columns of the data, so that they are resampled with it.
 }
 \examples{
-\dontshow{if (requireNamespace("riskRegression", quietly = TRUE)) (if (getRversion() >= "3.4") withAutoprint else force)(\{ # examplesIf}
+\dontshow{if (requireNamespace("riskRegression", quietly = TRUE)) withAutoprint(\{ # examplesIf}
 \donttest{
 fit <- survnet(Surv(time, status) ~ karno + celltype, veteran, threads = 1)
 # Older versions of Score() turn their data into a data.table in place, hence the copy.

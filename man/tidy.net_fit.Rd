@@ -39,7 +39,7 @@ several classes, responses or times.
 The three verbs of the broom package. They need the tibble package.
 }
 \examples{
-\dontshow{if (requireNamespace("tibble", quietly = TRUE)) (if (getRversion() >= "3.4") withAutoprint else force)(\{ # examplesIf}
+\dontshow{if (requireNamespace("tibble", quietly = TRUE)) withAutoprint(\{ # examplesIf}
 fit <- survnet(Surv(time, status) ~ karno + age, veteran, hidden = 0)
 tidy(fit, exponentiate = TRUE)
 glance(fit)

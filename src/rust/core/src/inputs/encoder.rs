@@ -48,6 +48,13 @@ impl Encoder {
         intact(holds, "encoder")
     }
 
+    /// The column that each input is made from: the dense inputs, then the sparse ones.
+    pub fn sources(&self) -> Vec<usize> {
+        let binned = self.bins.input.iter().map(|&input| &self.dense[input]);
+        let sparse = self.sparse.iter().flat_map(|sparse| &sparse.columns);
+        self.dense.iter().chain(&self.flagged).chain(binned).chain(sparse).copied().collect()
+    }
+
     pub fn sparse_width(&self) -> usize {
         self.sparse.as_ref().map_or(0, |sparse| sparse.columns.len())
     }

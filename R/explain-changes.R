@@ -1,0 +1,88 @@
+# Predictions for rows in which one variable is changed, without reading the rows again.
+
+# The variables, as positions, that each of the `terms` is made from, and the offset and the strata.
+variable_sources <- function(blueprint) {
+  inputs <- as.list(match(blueprint$inputs, blueprint$variables))
+  inputs[match(names(blueprint$calls), blueprint$inputs)] <- lapply(blueprint$calls, function(call) {
+    which(blueprint$variables %in% all.vars(call))
+  })
+  together <- function(at) sort(unique(as.integer(unlist(inputs[at]))))
+  terms <- inputs[blueprint$first]
+  for (term in blueprint$coded) terms[[term$block]] <- together(term$inputs)
+  list(terms = terms, offset = together(blueprint$offsets), strata = together(blueprint$strata))
+}
+
+# Reads `data` once, for any number of calls to changed_rows().
+new_changer <- function(fit, data) {
+  blueprint <- fit$blueprint
+  sources <- variable_sources(blueprint)
+  single <- lengths(sources$terms) == 1
+  owner <- rep(NA_integer_, length(single))
+  owner[single] <- unlist(sources$terms[single])
+  shared <- c(unlist(sources$terms[!single]), sources$offset, sources$strata)
+  design <- read_newdata(blueprint, data)
+  if (anyNA(design$offset)) design$offset[is.na(design$offset)] <- 0
+  list(
+    fit = fit, data = data, design = design, intact = suppressWarnings(prediction_rows(fit, data)),
+    owner = blueprint$variables[owner[blueprint$assign]], shared = blueprint$variables[shared],
+    positions = variable_positions(NULL, blueprint, data)
+  )
+}
+
+# What prediction_rows() gives for copies of the rows, stacked: for each of `variables`, one copy
+# for each column of `from`. In it, row i has that variable's value in row from[i]; or, with one
+# variable and its `values`, values[from[i]]. The new values must be ones that the fit can use.
+changed_rows <- function(changer, variables, from, values = NULL) {
+  from <- matrix(from, changer$design$n)
+  shared <- variables %in% changer$shared
+  pieces <- lapply(split(variables, cumsum(shared | c(TRUE, shared[-length(shared)]))), function(run) {
+    if (!run[1] %in% changer$shared) {
+      return(list(replaced_rows(changer, run, from, values)))
+    }
+    # Its columns depend on each row's other variables too.
+    at <- changer$positions[[run]]
+    values <- values %||% column_of(changer$data, at)
+    lapply(seq_len(ncol(from)), function(change) {
+      changed <- with_column(changer$data, at, take_rows(values, from[, change]))
+      suppressWarnings(prediction_rows(changer$fit, changed))
+    })
+  })
+  stack_requests(unlist(unname(pieces), recursive = FALSE))
+}
+
+replaced_rows <- function(changer, variables, from, values) {
+  fit <- changer$fit
+  donors <- if (!is.null(values)) {
+    rows <- take_rows(changer$data, rep(1, NROW(values)))
+    rows <- with_column(rows, changer$positions[[variables]], values)
+    suppressWarnings(read_newdata(fit$blueprint, rows))
+  }
+  rest <- length(variables) + 1L
+  parts <- list(columns = match(changer$owner, variables, rest), offset = rest, strata = rest)
+  copies <- length(variables) * ncol(from)
+  list(
+    outputs = engine_replaced(
+      fit$model, changer$design, parts, length(variables), from, donors, fit_threads(fit)
+    ),
+    rows = copies * nrow(from), strata = rep(changer$intact$strata, copies),
+    threads = changer$intact$threads,
+    unknown = shifted_rows(changer$intact$unknown, (seq_len(copies) - 1) * nrow(from))
+  )
+}
+
+fit_threads <- function(fit) fit$options[["threads"]] %||% default_threads()
+
+shifted_rows <- function(positions, starts) as.vector(outer(as.integer(positions), starts, `+`))
+
+stack_requests <- function(requests) {
+  if (length(requests) == 1) {
+    return(requests[[1]])
+  }
+  each <- function(name) lapply(requests, `[[`, name)
+  rows <- unlist(each("rows"))
+  list(
+    outputs = unlist(each("outputs")), rows = sum(rows), strata = unlist(each("strata")),
+    threads = requests[[1]]$threads,
+    unknown = unlist(Map(shifted_rows, each("unknown"), cumsum(rows) - rows))
+  )
+}
