@@ -33,6 +33,7 @@ predictRisk.survnet <- function(object, newdata, times, cause = NULL, ...) {
 #' @rdname survnet-riskregression
 #' @exportS3Method riskRegression::predictRisk
 predictRisk.mlp_fit <- function(object, newdata, ...) {
+  object <- check_fit(object)
   if (object$y$kind != "binary") {
     abort("{.fn predictRisk} needs a fit to two classes, not a {object$y$kind} fit.")
   }

@@ -73,7 +73,8 @@ metric_titles <- c(
   harrell = "Harrell's C", uno = "Uno's C", auc = "AUC", brier = "Brier score",
   ibs = "Integrated Brier score", oe_ratio = "Observed / expected", slope = "Calibration slope",
   ici = "ICI", e50 = "E50", e90 = "E90", log_loss = "Log loss", accuracy = "Accuracy",
-  rmse = "RMSE", r_squared = "R squared", deviance = "Poisson deviance", pinball = "Pinball loss"
+  rmse = "RMSE", r_squared = "R squared", deviance = "Poisson deviance", pinball = "Pinball loss",
+  coverage = "Coverage"
 )
 
 plot_metrics <- function(table, ideal, marked, title) {

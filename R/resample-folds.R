@@ -1,20 +1,22 @@
-# Each row's fold. Groups stay whole, and events or classes are spread evenly.
+# Each row's fold. Groups and subjects stay whole, and outcomes are spread evenly.
 assign_folds <- function(learner, folds) {
   observed <- learner_observed(learner)
-  units <- group_codes(learner$group %||% learner$id %||% seq_len(nrow(learner$data)))
-  count <- max(units)
-  if (count < 2) abort("Cross-validation needs at least two rows or groups; there is one.")
-  balance <- observed$status %||% switch(learner$model$kind,
-    regression = ceiling(rank(observed$values[, 1]) * 4 / length(units)),
-    max.col(cbind(0.5, observed$values), "first")
+  subjects <- group_codes(learner$group %||% learner$unit)
+  if (max(subjects) < 2) {
+    abort("Cross-validation needs at least two subjects or groups; there is one.")
+  }
+  values <- observed$values
+  if (learner$model$kind == "multiclass") values <- cbind(max.col(values, "first") - 1)
+  # Parts of a matched set would have nobody to be compared with. Larger strata are parted, since
+  # their rows have no curves without their own baseline hazard.
+  matched <- 8 * length(unique(learner$stratum)) > length(subjects)
+  labels <- list(
+    time = observed$time, status = observed$status, targets = values[, 1],
+    strata = if (matched) learner$stratum, levels = max(1, observed$status, na.rm = TRUE),
+    subjects = if (anyDuplicated(subjects)) subjects
   )
-  # A subject with several rows counts by its event.
-  by_balance <- order(balance, na.last = FALSE)
-  unit_balance <- numeric(count)
-  unit_balance[units[by_balance]] <- balance[by_balance]
-  fold <- integer(count)
-  fold[order(unit_balance, sample.int(count))] <- rep_len(seq_len(min(folds, count)), count)
-  fold[units]
+  known <- lapply(Filter(Negate(is.null), labels), function(part) replace(part, is.na(part), 0L))
+  check_whole_subjects(engine_folds(known, length(subjects), folds), learner)
 }
 
 given_folds <- function(folds, learner) {
@@ -26,14 +28,21 @@ given_folds <- function(folds, learner) {
   if (is_parted(learner$group, folds)) {
     abort("The labels in {.arg folds} put some {.arg group} in more than one fold.")
   }
-  folds
+  check_whole_subjects(folds, learner)
 }
 
 is_parted <- function(units, folds) !is.null(units) && any(folds != folds[match(units, units)])
 
-check_whole_subjects <- function(folds, id) {
-  if (is_parted(id, folds)) {
+check_whole_subjects <- function(folds, learner) {
+  if (is_parted(learner$id, folds)) {
     abort("Some {.arg id} has rows in more than one fold, so it would be scored on its own data.")
+  }
+  if (is_parted(learner$unit, folds)) {
+    warn(c(
+      "Copies of a row, or rows of one subject or cluster, are in different folds, which flatters
+       the scores.",
+      i = "If they are separate subjects, give each its own {.arg id}."
+    ), "copies")
   }
   folds
 }
@@ -52,9 +61,10 @@ predict_fold <- function(held_out, learner, scoring, options = list(), impute = 
     model <- rival_model(make, training)
   }
   data <- if (is.null(make)) learner$data else learner$table
-  predicted <- without_extrapolation_warning(
-    predict_for_scoring(model, take_rows(data, held_out), scoring)
-  )
+  predicted <- without_extrapolation_warning(suppressWarnings(
+    predict_for_scoring(model, take_rows(data, held_out), scoring),
+    classes = if (scoring$new_strata) "survnet_warning_level" else character()
+  ))
   if (!is.null(scoring$anchor)) {
     lp <- suppressWarnings(model$lp(take_rows(data, scoring$anchor$rows), scoring$cause))
     predicted$lp <- predicted$lp - stats::weighted.mean(lp, scoring$anchor$weights, na.rm = TRUE)
@@ -77,7 +87,7 @@ in_classes <- function(means, model, wanted) {
 # Missing predictors get the median or the commonest value of the training rows.
 fill_missing <- function(learner, training) {
   data <- learner$data
-  if (!anyNA(data)) {
+  if (is_sparse(data) || !anyNA(data)) {
     return(data)
   }
   outcome <- which(colnames(data) %in% all.vars(learner$formula[[2]]))

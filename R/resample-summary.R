@@ -1,7 +1,7 @@
 # From the folds' predictions to the result of net_cv().
 
 # A fold is too small to show calibration, so these are judged on all held-out rows together.
-pooled_metrics <- function() c("oe_ratio", "slope", calibration_errors, curve_names)
+pooled_metrics <- function() c("oe_ratio", "slope", "coverage", calibration_errors, curve_names)
 
 # `by_fold` holds, for each fold of each repeat, the predictions of those of `models` that could be
 # fitted. Gives the `table`, each fold's `scores`, the `predictions` and the curves.

@@ -10,7 +10,7 @@ scorable_coxph <- function(fit) {
   shared <- c(formula_parts(fit), list(
     kind = "survival", causes = attr(fit$y, "states"), proportional = TRUE,
     last_time = max(fit$y[, ncol(fit$y) - 1]), only_strata = only_strata(stats::formula(fit)),
-    weighted = unequal(fit[["weights"]])
+    weighted = unequal(fit[["weights"]]), id = fit$call[["id"]]
   ))
   if (inherits(fit, "coxphms")) {
     return(c(shared, competing_coxph(fit, specials)))

@@ -10,6 +10,8 @@
 #   lp, strata  functions for a risk score and the labels within which it compares; may be absent
 #   proportional        TRUE when `lp` is a log hazard ratio; if not, there may be a `typical_time`
 #   subdistribution     TRUE when it ranks by cumulative incidence and not by a cause's hazard
+#   id                  the expression that named the subjects in its call
+#   new_strata          TRUE when the rows to score are all in strata that it has not seen
 #   only_strata         the variables that define strata and nothing else
 
 # `caller` is where another package's fit, if it keeps only a name for its formula, looks for it.
@@ -32,6 +34,7 @@ as_scorable <- function(fit, caller = globalenv()) {
 
 scorable_network <- function(fit) {
   fit <- check_fit(fit)
+  check_one_state(fit)
   blueprint <- fit$blueprint
   shared <- list(
     variables = blueprint$variables, categories = made_categories(blueprint$calls),
@@ -39,23 +42,44 @@ scorable_network <- function(fit) {
     weighted = unequal(fit$weights)
   )
   if (inherits(fit, "mlp_fit")) {
-    means <- function(data) as.matrix(stats::predict(fit, data, type = "response"))
-    return(c(shared, list(kind = fit$y$kind, levels = fit$y$levels, means = means)))
+    return(c(shared, list(
+      kind = fit$y$kind, levels = fit$y$levels, counts = head_can(fit$head, "counts"),
+      quantiles = fit[["tau"]],
+      means = function(data) as.matrix(stats::predict(fit, data, type = "response"))
+    )))
   }
+  subdistribution <- fit$head %in% heads_that_can("subdistribution")
+  causes <- fit$y$causes
+  if (subdistribution && !is.null(causes)) attr(causes, "fitted") <- fit$cause
   c(shared, list(
-    kind = "survival", causes = fit$y$causes, last_time = fit$last_time,
-    proportional = fit$head == "cox", only_strata = only_strata(blueprint$formula),
+    kind = "survival", causes = causes, last_time = fit$last_time, id = fit$call[["id"]],
+    proportional = head_can(fit$head, "proportional"), subdistribution = subdistribution,
+    only_strata = only_strata(blueprint$formula),
     typical_time = stats::median((fit$y$upper %||% fit$y$time)[fit$y$status > 0]),
     lp = function(data, cause) stats::predict(fit, data, type = "lp", cause = cause),
     strata = function(data) {
       if (!is.null(blueprint$strata_levels)) {
-        blueprint$strata_levels[read_newdata(blueprint, data)$strata]
+        # A score compares within any stratum, known or not. Predictions give the warnings.
+        own <- with_new_strata(blueprint, data)
+        own$strata_levels[suppressWarnings(read_newdata(own, data))$strata]
       }
     },
     risk = function(data, times, cause, given = NULL) {
+      if (isTRUE(given == 0)) given <- NULL
+      if (subdistribution && !is.null(given)) abort_no_survival()
       stats::predict(fit, data, type = "cif", times = times, cause = cause, given = given)
     }
   ))
+}
+
+check_one_state <- function(fit) if (!is.null(fit$y[["transitions"]])) abort_multistate()
+
+abort_multistate <- function() {
+  abort(c(
+    "A multi-state model cannot be used here, where each subject has one risk of a first event.",
+    i = "Fit the moves out of one state as competing risks, or use {.fn predict} with
+         {.code type = \"state\"}."
+  ), "multistate")
 }
 
 unequal <- function(weights) any(weights != weights[1], na.rm = TRUE)

@@ -65,6 +65,15 @@ observed_times <- function(y) {
   structure(columns, causes = outcome$causes)
 }
 
+event_outcome <- function(observed, event) {
+  happened <- observed$status == event
+  if (is.null(observed$start)) {
+    survival::Surv(observed$time, happened)
+  } else {
+    survival::Surv(observed$start, observed$time, happened)
+  }
+}
+
 observed_values <- function(y, model) {
   if (model$kind == "binary" && (NCOL(y) == 2 || is_share(y, model$levels))) {
     return(observed_shares(as.matrix(y)))

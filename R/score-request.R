@@ -17,7 +17,7 @@ shared_traits <- function(models) {
   }
   list(
     kind = models[[1]]$kind, quantiles = quantiles[[1]], counts = any(has_trait(models, "counts")),
-    subdistribution = any(subdistribution),
+    subdistribution = any(subdistribution), new_strata = any(has_trait(models, "new_strata")),
     proportional = all(has_trait(models, "proportional"), subdistribution == subdistribution[1])
   )
 }
@@ -28,8 +28,10 @@ available_metrics <- function(traits, observed) {
     "harrell"
   } else if (!is.null(observed$start)) {
     c("harrell", if (traits$proportional) "slope")
+  } else if (traits$new_strata) {
+    c("harrell", "uno", if (traits$proportional) "slope")
   } else if (!is.null(traits$quantiles)) {
-    c("pinball", "calibration")
+    c("pinball", "coverage", "calibration")
   } else if (traits$kind == "regression") {
     c("rmse", "r_squared", if (traits$counts) "deviance", "calibration")
   } else {
@@ -72,8 +74,10 @@ survival_request <- function(scoring, models, observed, times, cause, tau) {
   scoring$event <- observed_cause(scoring$cause, attr(observed, "causes"))
   scoring$landmark <- attr(observed, "landmark")
   last_time <- min(Inf, unlist(lapply(models, `[[`, "last_time")))
-  events <- observed$time[which(observed$status == scoring$event)]
-  events <- events[which(events > 0 & events <= last_time)]
+  events <- narrow_to(observed[c("time", "weights")], which(
+    observed$status == scoring$event & observed$weights > 0 & observed$time <= last_time &
+      observed$time > 0
+  ))
   if (!is.null(tau)) scoring$tau <- positive_number(tau, "tau")
   if (any(c("harrell", "uno") %in% scoring$metrics)) {
     scoring$ranking_times <- event_quantiles(events, 1:9 / 10) %||%
@@ -99,8 +103,13 @@ warn_of_unused_times <- function(scoring, observed) {
   ), "unused")
 }
 
+# Times of events, of which a weight counts as copies.
 event_quantiles <- function(events, shares) {
-  if (length(events) > 0) unique(stats::quantile(events, shares, names = FALSE, type = 1))
+  if (length(events$time) > 0) {
+    order <- order(events$time)
+    running <- cumsum(events$weights[order])
+    unique(events$time[order[findInterval((shares - 1e-11) * max(running), running) + 1]])
+  }
 }
 
 with_times <- function(scoring, times, reach) {

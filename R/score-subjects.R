@@ -5,6 +5,7 @@
 # these are the rows in force at that time. Without, rows are joined where nothing in `changing` (a
 # list of columns, or NULL if they are not known) differs between them.
 by_subject <- function(observed, changing, landmark = NULL) {
+  if (moves_on(observed)) abort_multistate()
   if (!is.null(landmark)) {
     return(at_landmark(observed, landmark))
   }
@@ -17,6 +18,23 @@ by_subject <- function(observed, changing, landmark = NULL) {
   }
   if (all(observed$start[!is.na(observed$time)] == 0)) observed$start <- NULL
   observed
+}
+
+# Whether a subject is followed further after one of several kinds of event.
+moves_on <- function(observed) {
+  if (is.null(attr(observed, "causes")) || is.null(observed$start) || is.null(observed$id)) {
+    return(FALSE)
+  }
+  events <- which(observed$status > 0)
+  events <- events[order(observed$time[events])]
+  any(observed$start >= observed$time[events][match(observed$id, observed$id[events])], na.rm = TRUE)
+}
+
+# The subjects of (start, stop] rows, from the column that named them in a model's own call.
+fitted_id <- function(models, data) {
+  named <- unlist(lapply(models, function(model) column_named(model[["id"]])))
+  column <- if (is.data.frame(data)) intersect(named, names(data))
+  if (length(column) == 1) row_labels(rlang::new_quosure(as.name(column), emptyenv()), data, "id")
 }
 
 at_landmark <- function(observed, landmark) {

@@ -1,6 +1,6 @@
 # From predictions to a table of estimates with intervals.
 
-# Each metric's range, and 1 where higher is better, -1 where lower is, 0 where 1 is the ideal.
+# Each metric's range, and 1 where higher is better, -1 where lower is, 0 where neither is.
 metric_facts <- rbind(
   harrell = c(least = 0, most = 1, better = 1),
   uno = c(0, 1, 1),
@@ -15,6 +15,7 @@ metric_facts <- rbind(
   r_squared = c(-Inf, 1, 1),
   deviance = c(0, Inf, -1),
   pinball = c(0, Inf, -1),
+  coverage = c(0, 1, 0),
   ici = c(0, 1, -1),
   e50 = c(0, 1, -1),
   e90 = c(0, 1, -1)
@@ -42,7 +43,8 @@ score_predictions <- function(by_model, observed, scoring, pairs = NULL) {
       list(scores = scores), score_curves(predicted, observed, scoring)
     ))
   })
-  differences <- stack_frames(lapply(seq_len(if (length(metrics) > 0) length(pairs) / 2 else 0), function(column) {
+  if (length(metrics) == 0) pairs <- NULL
+  differences <- stack_frames(lapply(seq_len(length(pairs) / 2), function(column) {
     pair <- pairs[, column]
     rows <- Map(difference_rows, results[[pair[1]]]$measures, results[[pair[2]]]$measures,
                 list(observed$id), scoring$level)

@@ -57,6 +57,12 @@ mean_metrics <- function() {
       errors <- observed$values[, 1] - predicted$means
       tau <- rep(scoring$quantiles, each = nrow(errors))
       list(weighted_measure(rowMeans(errors * (tau - (errors < 0))), observed$weights))
+    },
+    coverage = function(predicted, observed, scoring) {
+      values <- observed$values[, 1]
+      count <- ncol(predicted$means)
+      inside <- values <= predicted$means[, count] & (count == 1 | values >= predicted$means[, 1])
+      list(weighted_measure(inside, observed$weights))
     }
   )
 }

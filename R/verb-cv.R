@@ -4,8 +4,8 @@
 #' scores it on the rows held out. The linear model is fitted on the same folds, and the paired
 #' difference says whether the network is worth having.
 #'
-#' The linear model has the same formula and `hidden = 0`: Cox regression (Weibull or the network's
-#' own distribution for interval censoring), logistic, multinomial or least-squares regression. When
+#' The linear model has the same formula and `hidden = 0`: Cox regression (Fine-Gray for that head;
+#' Weibull or the network's own distribution for interval censoring), or that of the `family`. When
 #' the network keeps rows with missing predictors, the linear model gets them too, filled in with
 #' the training fold's median or commonest value. Both are always scored on the same rows.
 #'
@@ -16,6 +16,16 @@
 #' Folds share training rows, so their scores are not independent. The intervals allow for that with
 #' the corrected resampled t statistic of Nadeau and Bengio (2003). They are approximate, and
 #' `repeats` narrows them. A fold whose follow-up ends before a time adds nothing at that time.
+#'
+#' @section Subjects:
+#' Folds hold out subjects, not rows. The rows of one `id` or `cluster()` stay together, as do
+#' copies of a row and small strata such as matched sets. A table of counts, whether in `weights` or
+#' as `cbind(successes, failures)`, is first written out as its subjects (in about 20,000 rows at
+#' most), unless you give `group` or the folds' labels. Survey weights add no subjects. The family
+#' is decided once, on all rows.
+#'
+#' A stratum that is held out whole has no baseline hazard, so then only concordance and the slope
+#' are scored.
 #'
 #' @section Parallel runs:
 #' Folds, candidates and bootstrap fits run on the workers of a [future::plan()] if you set one,
@@ -30,7 +40,8 @@
 #'   [mlp_fit()], whose options, `weights`, `id` and `subset` are used again; or a result of
 #'   [net_tune()], whose search is repeated.
 #' @param data The data, or the predictors of a fit made from `x` and `y`.
-#' @param ... Options for the fit: `head`, `ties`, `na.action` and those of [net_control()].
+#' @param ... Options for the fit: `head`, `ties`, `family`, `tau`, `na.action` and those of
+#'   [net_control()].
 #' @param folds The number of folds, or a fold label for each row. Events or classes are spread
 #'   evenly over the folds.
 #' @param repeats How many times to draw the folds.
@@ -50,10 +61,11 @@
 #'   network minus linear, and for each of `compare` its name and `"network - name"`. Attributes:
 #'
 #'   * `"scores"`: every fold's scores.
-#'   * `"assignment"`: each row's fold, with a column for each repeat.
+#'   * `"assignment"`: each row's fold (each subject's, in a table of counts), with a column for
+#'     each repeat.
 #'   * `"predictions"`: each `model`'s held-out predictions for each `row` of the data, in each
 #'     `repetition`: the score `lp` and the `risk` at each `time`, as far as the metrics use them,
-#'     or the `prediction` of each `outcome`.
+#'     or the `prediction` of each `outcome`; and the row's `weight`, if there are weights.
 #'   * `"calibration"`, `"smooth"` and `"decision"`: the curves of the first repeat.
 #'
 #'   `plot()` shows the differences, and takes the `type` of [plot.net_score()] for the curves.
@@ -77,11 +89,13 @@ net_cv <- function(object, data, y = NULL, ..., folds = 5, repeats = 1, group = 
     learner$search <- list(candidates = grid_candidates(tune), folds = 5, cause = cause)
     warn_of_overridden(list(...), learner$search$candidates)
   }
+  learner <- with_units(with_cause(learner, cause), expand = length(folds) == 1)
   assignment <- cv_assignment(learner, folds, repeats)
   tasks <- fold_tasks(assignment)
   rivals <- Map(first_rival, compare, names(compare), list(learner), list(tasks))
   observed <- learner_subjects(learner, check_landmarks(landmark, 1), rivals)
-  models <- c(list(learner_model(learner)), rivals)
+  models <- c(list(learner_model(learner, assignment[, 1])), rivals)
+  cause <- learner$options[["cause"]] %||% cause
   scoring <- score_request(models, observed, metrics, times, cause, level = level)
   if (scoring$proportional && "slope" %in% scoring$metrics) {
     # A log hazard ratio has no origin of its own, so every fold's is centred on the same subjects.
@@ -94,20 +108,24 @@ net_cv <- function(object, data, y = NULL, ..., folds = 5, repeats = 1, group = 
     Filter(Negate(is.null), lapply(runs, function(run) run[[task]]$predicted))
   })
   results <- summarise_cv(by_fold, names(runs), assignment, observed, scoring)
+  results$predictions$weight <- learner$weights[results$predictions$row]
   results$predictions$row <- learner$rows[results$predictions$row]
   rlang::exec(
-    verb_result, results$table, "net_cv", cv_heading(assignment, scoring),
+    verb_result, results$table, "net_cv", cv_heading(assignment, scoring, learner),
     !!!results[names(results) != "table"], assignment = assignment,
     failures = stack_frames(lapply(runs, attr, "failures"))
   )
 }
 
-cv_heading <- function(assignment, scoring) {
+cv_heading <- function(assignment, scoring, learner) {
   paste0(
     max(assignment), "-fold cross-validation", for_cause(scoring),
     if (!is.null(scoring$landmark)) paste(" from time", scoring$landmark),
     if (ncol(assignment) > 1) paste0(", repeated ", ncol(assignment), " times,"),
-    " on ", nrow(assignment), " rows, with ", percent(scoring$level), " intervals",
+    " on ", length(unique(learner$rows)), " rows",
+    if (max(learner$unit) < nrow(assignment)) paste(" of", max(learner$unit), "subjects"),
+    if (max(learner$unit) > length(unique(learner$rows))) " of counts, split by subject",
+    ", with ", percent(scoring$level), " intervals",
     ranking_note(scoring)
   )
 }
@@ -138,11 +156,11 @@ cv_assignment <- function(learner, folds, repeats) {
     abort("{.arg repeats} needs {.arg folds} to be a number: given labels cannot be drawn again.")
   }
   assignment <- vapply(seq_len(repeats), function(...) {
-    check_whole_subjects(id = learner$id, if (length(folds) > 1) {
+    if (length(folds) > 1) {
       given_folds(folds, learner)
     } else {
       assign_folds(learner, whole_number(folds, "folds", 2))
-    })
+    }
   }, integer(nrow(learner$data)))
   if (repeats > 1 && isTRUE(max(learner$group, 0) == max(assignment))) {
     warn("{.arg repeats} has no effect: each {.arg group} is a fold of its own.", "unused")
@@ -161,8 +179,13 @@ fold_tasks <- function(assignment) {
 }
 
 linear_learner <- function(learner) {
-  kept <- learner$options[intersect(c("ties", "threads"), names(learner$options))]
-  if (!is.null(learner_observed(learner)$upper)) kept$head <- learner$options[["head"]] %||% "weibull"
+  task <- c("ties", "threads", "family", "tau", "cause")
+  kept <- learner$options[intersect(task, names(learner$options))]
+  if (!is.null(learner_observed(learner)$upper)) {
+    kept$head <- learner$options[["head"]] %||% "weibull"
+  } else if (any(learner_heads(learner) %in% heads_that_can("subdistribution"))) {
+    kept$head <- heads_that_can("subdistribution")[1]
+  }
   learner$options <- c(kept, hidden = 0)
   learner["search"] <- list(NULL)
   learner

@@ -29,6 +29,7 @@
 #' by it, and people with another event stay in the comparison (Wolbers' concordance).
 #'
 #' Interval-censored rows get `harrell`, over the pairs whose intervals do not overlap.
+#' Multi-state models cannot be scored.
 #'
 #' @section Landmarks and (start, stop] rows:
 #' With a `landmark`, those still at risk at that time are scored on their risk of an event between
@@ -44,8 +45,9 @@
 #' binomial counts scores as that many subjects, and is one cluster in the intervals.
 #'
 #' Means get `rmse` and `r_squared`, and a Poisson model its mean `deviance`. Quantiles get the
-#' `pinball` loss, and as calibration the share of outcomes at or under each. With several responses
-#' or quantiles, a metric is the mean over them.
+#' `pinball` loss; `coverage`, the share of outcomes from the lowest quantile to the highest (at or
+#' under it, if there is one); and as calibration the share at or under each. With several responses
+#' or quantiles, a loss is the mean over them.
 #'
 #' @section Curves:
 #' Calibration is shown in two ways. Points set observed against mean predicted values in up to ten
@@ -68,7 +70,8 @@
 #' @param cause With competing risks, the name or number of the cause. The default is the first.
 #' @param weights Case weights: a column of the data or a vector. Intervals treat them as sampling
 #'   weights. Give 1 to score a weighted fit without weights.
-#' @param id Which rows belong to one subject: a column of the data or a vector.
+#' @param id Which rows belong to one subject: a column of the data or a vector. For
+#'   (start, stop] rows, `net_score()` defaults to the column that the model was fitted with.
 #' @param y The outcome, for a fit without a formula.
 #' @param metrics Names of the metrics and curves (`"calibration"`, `"decision"`) to compute. The
 #'   default is all that apply.
@@ -113,6 +116,7 @@ net_score <- function(fit, newdata, times = NULL, cause = NULL, weights = NULL, 
   id <- row_labels(rlang::enquo(id), newdata, "id")
   groups <- row_groups(rlang::enquo(by), newdata)
   shared <- shared_outcome(models, newdata, y, weights, id)
+  if (is.null(id) && !is.null(shared$observed$start)) shared$observed$id <- fitted_id(models, newdata)
   landmark <- check_landmarks(landmark)
   request <- function(observed) {
     score_request(shared$models, observed, metrics, times, cause, tau, level)
@@ -120,12 +124,14 @@ net_score <- function(fit, newdata, times = NULL, cause = NULL, weights = NULL, 
   scored <- lapply(landmark %||% list(NULL), function(at) {
     score_subjects(shared$models, newdata, shared$observed, groups, at, request)
   })
-  frames <- stack_results(lapply(scored, `[[`, "frames"), if (!is.null(landmark)) "landmark", landmark)
+  key <- if (!is.null(landmark)) "landmark"
+  frames <- stack_results(lapply(scored, `[[`, "frames"), key, landmark)
   if (!several) frames <- lapply(frames, function(frame) frame[names(frame) != "model"])
   frames$differences <- directed(frames$differences)
   heading <- score_heading(scored, frames$sizes)
   rlang::exec(
-    verb_result, frames$scores, "net_score", heading, !!!frames[!names(frames) %in% c("scores", "sizes")],
+    verb_result, frames$scores, "net_score", heading,
+    !!!frames[!names(frames) %in% c("scores", "sizes")],
     n = sum(frames$sizes$n), left_out = sum(frames$sizes$left_out)
   )
 }

@@ -39,6 +39,7 @@ net_tune <- function(object, data,
   )
   warn_of_overridden(list(...), search$candidates)
   learner$search <- search
+  learner <- with_cause(learner, cause)
   searched <- run_search(learner)
   fit <- with_seed(draw_seeds(1), refit(tuned_learner(learner, searched), list()))
   # The call should read as if the user had made this fit, so that it can be evaluated again.
@@ -82,7 +83,7 @@ grid_candidates <- function(grid) {
   candidates <- lapply(seq_along(picks[[1]]), function(row) {
     Map(function(values, pick) values[[pick[row]]], grid, picks)
   })
-  lapply(candidates, check_options, refit_checks())
+  lapply(candidates, check_options, tuning_checks())
   names(candidates) <- vapply(candidates, function(candidate) {
     paste(names(candidate), "=", vapply(candidate, toString, character(1)), collapse = "; ")
   }, character(1))
@@ -106,13 +107,15 @@ tuned_learner <- function(learner, searched) {
 
 run_search <- function(learner) {
   search <- learner$search
+  if (is.null(learner[["unit"]])) learner <- with_units(learner)
+  folds <- assign_folds(learner, search$folds)
+  model <- learner_model(learner, folds)
   learner["search"] <- list(NULL)
   observed <- learner_subjects(learner)
   scoring <- ranking_request(
-    list(learner_model(learner, search$candidates)), observed, search$metric, c("ibs", "harrell", "log_loss", "rmse"),
-    search$times, search$cause
+    list(model), observed, search$metric, c("ibs", "harrell", "log_loss", "rmse"), search$times,
+    learner$options[["cause"]] %||% search$cause
   )
-  folds <- check_whole_subjects(assign_folds(learner, search$folds), learner$id)
   held_out <- split(seq_along(folds), folds)
   # Candidates share each fold's seed, so that less of their difference is luck.
   seeds <- draw_seeds(length(held_out))

@@ -33,7 +33,8 @@ net_cv(
 
 \item{y}{The outcome, for a fit without a formula.}
 
-\item{...}{Options for the fit: \code{head}, \code{ties}, \code{na.action} and those of \code{\link[=net_control]{net_control()}}.}
+\item{...}{Options for the fit: \code{head}, \code{ties}, \code{family}, \code{tau}, \code{na.action} and those of
+\code{\link[=net_control]{net_control()}}.}
 
 \item{folds}{The number of folds, or a fold label for each row. Events or classes are spread
 evenly over the folds.}
@@ -54,7 +55,8 @@ times.}
 
 \item{weights}{Case weights, for both fitting and scoring: a column of the data or a vector.}
 
-\item{id}{Which rows belong to one subject: a column of the data or a vector.}
+\item{id}{Which rows belong to one subject: a column of the data or a vector. For
+(start, stop] rows, \code{net_score()} defaults to the column that the model was fitted with.}
 
 \item{subset}{The rows to use.}
 
@@ -72,10 +74,11 @@ A data frame with columns \code{model}, \code{metric}, \code{time}, \code{estima
 network minus linear, and for each of \code{compare} its name and \code{"network - name"}. Attributes:
 \itemize{
 \item \code{"scores"}: every fold's scores.
-\item \code{"assignment"}: each row's fold, with a column for each repeat.
+\item \code{"assignment"}: each row's fold (each subject's, in a table of counts), with a column for
+each repeat.
 \item \code{"predictions"}: each \code{model}'s held-out predictions for each \code{row} of the data, in each
 \code{repetition}: the score \code{lp} and the \code{risk} at each \code{time}, as far as the metrics use them,
-or the \code{prediction} of each \code{outcome}.
+or the \code{prediction} of each \code{outcome}; and the row's \code{weight}, if there are weights.
 \item \code{"calibration"}, \code{"smooth"} and \code{"decision"}: the curves of the first repeat.
 }
 
@@ -87,8 +90,8 @@ scores it on the rows held out. The linear model is fitted on the same folds, an
 difference says whether the network is worth having.
 }
 \details{
-The linear model has the same formula and \code{hidden = 0}: Cox regression (Weibull or the network's
-own distribution for interval censoring), logistic, multinomial or least-squares regression. When
+The linear model has the same formula and \code{hidden = 0}: Cox regression (Fine-Gray for that head;
+Weibull or the network's own distribution for interval censoring), or that of the \code{family}. When
 the network keeps rows with missing predictors, the linear model gets them too, filled in with
 the training fold's median or commonest value. Both are always scored on the same rows.
 
@@ -100,6 +103,18 @@ Folds share training rows, so their scores are not independent. The intervals al
 the corrected resampled t statistic of Nadeau and Bengio (2003). They are approximate, and
 \code{repeats} narrows them. A fold whose follow-up ends before a time adds nothing at that time.
 }
+\section{Subjects}{
+
+Folds hold out subjects, not rows. The rows of one \code{id} or \code{cluster()} stay together, as do
+copies of a row and small strata such as matched sets. A table of counts, whether in \code{weights} or
+as \code{cbind(successes, failures)}, is first written out as its subjects (in about 20,000 rows at
+most), unless you give \code{group} or the folds' labels. Survey weights add no subjects. The family
+is decided once, on all rows.
+
+A stratum that is held out whole has no baseline hazard, so then only concordance and the slope
+are scored.
+}
+
 \section{Parallel runs}{
 
 Folds, candidates and bootstrap fits run on the workers of a \code{\link[future:plan]{future::plan()}} if you set one,

@@ -44,7 +44,8 @@ gives no intervals.}
 \item{weights}{Case weights for the average: a column of the data or a vector. Bootstrap fits use
 them too if \code{fit} was weighted.}
 
-\item{id}{Which rows belong to one subject: a column of the data or a vector.}
+\item{id}{Which rows belong to one subject: a column of the data or a vector. For
+(start, stop] rows, \code{net_score()} defaults to the column that the model was fitted with.}
 
 \item{y}{The outcome, for a fit without a formula.}
 

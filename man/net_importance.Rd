@@ -40,7 +40,8 @@ times.}
 \item{weights}{Case weights: a column of the data or a vector. Intervals treat them as sampling
 weights. Give 1 to score a weighted fit without weights.}
 
-\item{id}{Which rows belong to one subject: a column of the data or a vector.}
+\item{id}{Which rows belong to one subject: a column of the data or a vector. For
+(start, stop] rows, \code{net_score()} defaults to the column that the model was fitted with.}
 
 \item{y}{The outcome, for a fit without a formula.}
 

@@ -45,7 +45,8 @@ times.}
 \item{weights}{Case weights: a column of the data or a vector. Intervals treat them as sampling
 weights. Give 1 to score a weighted fit without weights.}
 
-\item{id}{Which rows belong to one subject: a column of the data or a vector.}
+\item{id}{Which rows belong to one subject: a column of the data or a vector. For
+(start, stop] rows, \code{net_score()} defaults to the column that the model was fitted with.}
 
 \item{y}{The outcome, for a fit without a formula.}
 
@@ -107,6 +108,7 @@ events. But if any model describes only cumulative incidence, as Fine-Gray's doe
 by it, and people with another event stay in the comparison (Wolbers' concordance).
 
 Interval-censored rows get \code{harrell}, over the pairs whose intervals do not overlap.
+Multi-state models cannot be scored.
 }
 
 \section{Landmarks and (start, stop] rows}{
@@ -126,8 +128,9 @@ of each class against the rest). Two classes also get \code{brier}, \code{oe_rat
 binomial counts scores as that many subjects, and is one cluster in the intervals.
 
 Means get \code{rmse} and \code{r_squared}, and a Poisson model its mean \code{deviance}. Quantiles get the
-\code{pinball} loss, and as calibration the share of outcomes at or under each. With several responses
-or quantiles, a metric is the mean over them.
+\code{pinball} loss; \code{coverage}, the share of outcomes from the lowest quantile to the highest (at or
+under it, if there is one); and as calibration the share at or under each. With several responses
+or quantiles, a loss is the mean over them.
 }
 
 \section{Curves}{

@@ -51,7 +51,8 @@ times.}
 
 \item{weights}{Case weights, for both fitting and scoring: a column of the data or a vector.}
 
-\item{id}{Which rows belong to one subject: a column of the data or a vector.}
+\item{id}{Which rows belong to one subject: a column of the data or a vector. For
+(start, stop] rows, \code{net_score()} defaults to the column that the model was fitted with.}
 
 \item{subset}{The rows to use.}
 }

@@ -11,7 +11,7 @@
 
 \item{formula}{Changes to the formula, such as \code{. ~ . - age}.}
 
-\item{...}{Arguments to change.}
+\item{...}{Arguments to change, such as \code{data}.}
 
 \item{recalibrate}{\code{"baseline"} or \code{"slope"}, to adapt the fit to \code{data} without training again.}
 
@@ -21,9 +21,27 @@
 A fit.
 }
 \description{
-\code{update()} fits again with changed arguments.
+\code{update()} fits again with changed arguments. With \code{recalibrate}, it instead adapts the fit to a
+new population, and keeps the effects that it has learned.
 }
+\section{Recalibration}{
+
+\code{update(fit, data = new, recalibrate = "baseline")} estimates from \code{new} only the baseline hazard
+(of each cause and stratum, new strata too), or the intercepts and any scale. \code{"slope"} also
+estimates one factor on all effects, which is \code{fit$recalibration$slope}. This equals a regression
+with the fit's score as an offset, or as its only predictor.
+
+The other arguments are \code{weights} (by default those of the call, if \code{new} has their columns) and
+\code{subset}; and for a fit without a formula \code{y}, \code{strata} and \code{offset}. A head that cuts time keeps
+its intervals, and censors follow-up after the last. Multi-state fits cannot be recalibrated.
+
+The result's fitted values, residuals and likelihood are those of \code{new}. It has no standard
+errors and cannot be resampled, since it rests on two sets of rows. Judge it on a third.
+}
+
 \examples{
-fit <- survnet(Surv(time, status) ~ age + sex, lung, hidden = 0)
+fit <- survnet(Surv(time, status) ~ age + sex, lung[1:120, ], hidden = 0)
 update(fit, . ~ . - age)
+moved <- update(fit, data = lung[-(1:120), ], recalibrate = "slope")
+moved$recalibration$slope
 }

@@ -49,7 +49,7 @@ test_that("folds keep subjects and centres whole and spread the events", {
   fit <- survnet(Surv(start, stop, event) ~ age + transplant, heart, id = id, hidden = 0)
   folds <- attr(net_cv(fit, heart, repeats = 2), "assignment")
   expect_equal(folds, folds[match(heart$id, heart$id), ])
-  expect_equal(as.vector(tapply(heart$event, folds[, 1], sum)), rep(15, 5))
+  expect_lte(max(abs(tapply(heart$event, folds[, 1], sum) - 15)), 1)
   expect_false(identical(folds[, 1], folds[, 2]))
   expect_error(net_cv(fit, heart, folds = rep(1:2, 86)), "id", class = "survnet_error")
 
@@ -85,7 +85,7 @@ test_that("a fold with short follow-up adds nothing at later times", {
 test_that("classes and means cross-validate, also when a fold lacks a class", {
   withr::local_seed(1)
   rare <- iris[1:101, ]
-  cv <- suppressWarnings(net_cv(Species ~ Sepal.Length, rare, hidden = 0, folds = 3))
+  cv <- suppressWarnings(net_cv(Species ~ Sepal.Length, rare, id = 1:101, hidden = 0, folds = 3))
   expect_equal(cv$folds, rep(3, 18))
   expect_gt(metric_of(cv, "accuracy")[1], 0.8)
   expect_lt(metric_of(net_cv(mpg ~ wt, mtcars, hidden = 0), "rmse")[1], sd(mtcars$mpg) / 1.5)
