@@ -6,28 +6,25 @@
 #' Use rows that the model was not trained on: on its own rows, a network also gets credit for the
 #' noise it has learnt. Variables that carry the same information share their importance.
 #'
-#' @section Shapley values:
-#' To split each patient's own prediction among the variables, give the fit to the kernelshap
-#' package. Further arguments go to `predict()`:
+#' Subjects are shuffled, not rows. With `id`, all of a subject's rows take their values from one
+#' other subject: for (start, stop] rows, the value that it had when the row starts. With weights,
+#' a subject gives its values to others in proportion to its weight.
 #'
-#' ```r
-#' kernelshap::kernelshap(fit, patients[variables], bg_X = background[variables],
-#'                        type = "cif", times = 365)
-#' ```
-#'
-#' @param fit A fit from [survnet()], [mlp_fit()], [net_tune()], [survival::coxph()], [glm()] or
-#'   [lm()].
+#' @param fit A fit from [survnet()], [mlp_fit()] or [net_tune()], or another package's model that
+#'   [net_score()] takes.
 #' @param data Rows with their outcome.
 #' @param variables Names of the variables. The default is all of the model's.
 #' @param metric The metric of [net_score()] to use; one that has times is averaged over them. The
 #'   default is `"harrell"` for survival (`"brier"` if you give `times`), `"log_loss"` for classes
 #'   and `"rmse"` for means.
-#' @param repeats How many shuffles to average.
+#' @param repeats How many shuffles to average. By default 5, and fewer for over 6,250 subjects,
+#'   down to one for 25,000: by then a shuffle adds little to the sampling error.
 #' @inheritParams net_score
 #' @return A data frame, most important first, with columns `variable`, `importance` (the loss in
 #'   the metric, so positive means useful), `lower` and `upper`. The intervals reflect the sampling
 #'   of `data`, with the model held fixed. `plot()` returns a ggplot.
-#' @seealso [net_effects()] for the direction and shape of each effect.
+#' @seealso [net_effects()] for the direction and shape of each effect, and [net_shap()] to split
+#'   one row's prediction among the variables.
 #' @examples
 #' set.seed(1)
 #' train <- sample(nrow(gbsg), 400)
@@ -36,46 +33,40 @@
 #' importance
 #' plot(importance)
 #' @export
-net_importance <- function(fit, data, variables = NULL, metric = NULL, repeats = 5, times = NULL,
+net_importance <- function(fit, data, variables = NULL, metric = NULL, repeats = NULL, times = NULL,
                            cause = NULL, weights = NULL, id = NULL, y = NULL, level = 0.95) {
   require_arguments("fit")
-  model <- as_scorable(fit)
+  model <- as_scorable(fit, parent.frame())
   data <- check_rows(data, "data")
-  repeats <- whole_number(repeats, "repeats", most = 1e4)
+  if (!is.null(repeats)) whole_number(repeats, "repeats", most = 1e4)
   weights <- row_weights(rlang::enquo(weights), data)
-  observed <- observed_rows(model, data, y, weights, row_labels(rlang::enquo(id), data, "id"))
+  shared <- shared_outcome(list(model = model), data, y, weights,
+                           row_labels(rlang::enquo(id), data, "id"))
+  model <- shared$models[[1]]
+  observed <- by_subject(shared$observed, predictor_columns(list(model), data))
   preferred <- c(if (!is.null(times)) "brier", "harrell", "log_loss", "rmse")
   scoring <- ranking_request(list(model), observed, metric, preferred, times, cause, level = level)
   metric <- scoring$metrics
   predicted <- predict_for_scoring(model, data, scoring)
   positions <- variable_positions(variables, model, data)
-  rows <- scorable_rows(list(predicted), observed)
-  data <- take_rows(data, rows)
+  rows <- in_standard_order(scorable_rows(list(predicted), observed), observed, predicted)
   predicted <- narrow_to(predicted, rows)
   observed <- with_censoring(narrow_to(observed, rows), scoring)
 
-  measure <- function(predicted) {
-    mean_measure(metric_functions(scoring$kind)[[metric]](predicted, observed, scoring))
+  score <- metric_functions(scoring$kind)[[metric]]
+  measure <- function(after) {
+    # A shuffle changes whose baseline a row gets, but not whom it is compared with.
+    after$strata <- predicted$strata
+    measures <- score(after, observed, scoring)
+    if (length(measures) == 1) measures[[1]] else mean_measure(measures)
   }
-  intact <- measure(predicted)
-  if (is.na(intact$estimate)) {
+  if (is.na(measure(predicted)$estimate)) {
     abort("{.arg data} has too few events or too little follow-up to score by {.val {metric}}.")
   }
   # Every variable gets the same shuffles, so that less of their difference is luck.
-  shuffles <- lapply(draw_seeds(repeats), function(seed) with_seed(seed, sample.int(length(rows))))
-  bar <- cli::cli_progress_bar("Variables", total = length(positions))
-  table <- stack_frames(lapply(positions, function(position) {
-    shuffled <- mean_measure(lapply(shuffles, function(shuffle) {
-      changed <- with_column(data, position, take_rows(column_of(data, position), shuffle))
-      # The intact rows have already raised any warning about these values.
-      after <- suppressWarnings(predict_for_scoring(model, changed, scoring))
-      after$strata <- predicted$strata
-      if (anyNA(after, recursive = TRUE)) list(estimate = NA_real_) else measure(after)
-    }))
-    loss <- combine_measures(list(intact, shuffled), metric_facts[metric, "better"] * c(1, -1))
-    cli::cli_progress_update(id = bar)
-    data.frame(importance = loss$estimate, t(measure_limits(loss, observed$id, level)))
-  }), "variable")
+  from <- draw_donors(observed, repeats)
+  shuffler <- new_shuffler(best_fit(fit), model, take_rows(data, rows), positions, from, scoring)
+  table <- shuffle_losses(names(positions), shuffler, measure, predicted, observed$id, scoring)
   verb_result(
     table[order(-table$importance), ], "net_importance",
     paste0(
@@ -84,4 +75,40 @@ net_importance <- function(fit, data, variables = NULL, metric = NULL, repeats =
     ),
     metric = metric
   )
+}
+
+# An order that does not depend on the data's, so that a seed gives the same subjects the same
+# shuffles. Survival metrics are also quicker on sorted times.
+in_standard_order <- function(rows, observed, predicted) {
+  outcome <- observed[intersect(c("time", "start", "upper", "status", "values"), names(observed))]
+  keys <- c(outcome, predicted[names(predicted) != "strata"], list(observed$weights))
+  keys <- lapply(keys, function(key) if (is.matrix(key)) key[rows, 1] else key[rows])
+  rows[do.call(order, unname(keys))]
+}
+
+shuffle_losses <- function(variables, shuffler, measure, predicted, id, scoring) {
+  intact <- measure(predicted)
+  better <- metric_facts[scoring$metrics, "better"]
+  loss_of <- function(shuffles) {
+    estimate <- influence <- count <- 0
+    for (after in shuffles) {
+      found <- if (!anyNA(after, recursive = TRUE)) measure(after)
+      if (!isTRUE(is.finite(found$estimate))) next
+      estimate <- estimate + found$estimate
+      influence <- influence + found$influence
+      count <- count + 1
+    }
+    loss <- list(
+      estimate = if (count > 0) better * (intact$estimate - estimate / count) else NA_real_,
+      influence = intact$influence - influence / count
+    )
+    c(importance = loss$estimate, measure_limits(loss, id, scoring$level))
+  }
+  bar <- cli::cli_progress_bar("Variables", total = length(variables))
+  losses <- lapply(in_chunks(length(variables), shuffler$batch), function(batch) {
+    losses <- vapply(shuffler$predict(variables[batch]), loss_of, numeric(3))
+    cli::cli_progress_update(length(batch), id = bar)
+    t(losses)
+  })
+  data.frame(variable = variables, do.call(rbind, losses), row.names = NULL)
 }

@@ -9,7 +9,7 @@ net_importance(
   data,
   variables = NULL,
   metric = NULL,
-  repeats = 5,
+  repeats = NULL,
   times = NULL,
   cause = NULL,
   weights = NULL,
@@ -19,8 +19,8 @@ net_importance(
 )
 }
 \arguments{
-\item{fit}{A fit from \code{\link[=survnet]{survnet()}}, \code{\link[=mlp_fit]{mlp_fit()}}, \code{\link[=net_tune]{net_tune()}}, \code{\link[survival:coxph]{survival::coxph()}}, \code{\link[=glm]{glm()}} or
-\code{\link[=lm]{lm()}}.}
+\item{fit}{A fit from \code{\link[=survnet]{survnet()}}, \code{\link[=mlp_fit]{mlp_fit()}} or \code{\link[=net_tune]{net_tune()}}, or another package's model that
+\code{\link[=net_score]{net_score()}} takes.}
 
 \item{data}{Rows with their outcome.}
 
@@ -30,7 +30,8 @@ net_importance(
 default is \code{"harrell"} for survival (\code{"brier"} if you give \code{times}), \code{"log_loss"} for classes
 and \code{"rmse"} for means.}
 
-\item{repeats}{How many shuffles to average.}
+\item{repeats}{How many shuffles to average. By default 5, and fewer for over 6,250 subjects,
+down to one for 25,000: by then a shuffle adds little to the sampling error.}
 
 \item{times}{Times at which to judge predicted risks. The default is the quartiles of the event
 times.}
@@ -59,17 +60,11 @@ column of the data, so a factor's levels, a spline's basis and all interactions 
 \details{
 Use rows that the model was not trained on: on its own rows, a network also gets credit for the
 noise it has learnt. Variables that carry the same information share their importance.
+
+Subjects are shuffled, not rows. With \code{id}, all of a subject's rows take their values from one
+other subject: for (start, stop] rows, the value that it had when the row starts. With weights,
+a subject gives its values to others in proportion to its weight.
 }
-\section{Shapley values}{
-
-To split each patient's own prediction among the variables, give the fit to the kernelshap
-package. Further arguments go to \code{predict()}:
-
-\if{html}{\out{<div class="sourceCode r">}}\preformatted{kernelshap::kernelshap(fit, patients[variables], bg_X = background[variables],
-                       type = "cif", times = 365)
-}\if{html}{\out{</div>}}
-}
-
 \examples{
 set.seed(1)
 train <- sample(nrow(gbsg), 400)
@@ -79,5 +74,6 @@ importance
 plot(importance)
 }
 \seealso{
-\code{\link[=net_effects]{net_effects()}} for the direction and shape of each effect.
+\code{\link[=net_effects]{net_effects()}} for the direction and shape of each effect, and \code{\link[=net_shap]{net_shap()}} to split
+one row's prediction among the variables.
 }

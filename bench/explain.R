@@ -1,0 +1,67 @@
+# The speed of net_shap() against kernelshap, with the error of each, and of net_importance()
+# against the fit.
+# Usage, from the repository's root: Rscript bench/explain.R [name filter]...
+source("bench/lib/common.R")
+library(survnet)
+
+seconds <- function(code) system.time(code)[["elapsed"]]
+
+cohort <- function(rows, columns) {
+  x <- data.frame(matrix(rnorm(rows * columns), rows))
+  score <- 0.7 * x$X1 + 0.5 * x$X2^2 + 0.5 * x$X3 * x$X4 + 0.3 * (x$X5 > 0) * x$X6
+  list(x = x, y = censor(rexp(rows, exp(score)), rexp(rows, 0.5)))
+}
+
+# Errors are root mean squares, as a share of that of the true values. Above 12 variables those
+# come from 100 times as many orders. net_shap() gets the fewest orders that match the peer's error.
+shap_case <- function(columns, type, times = NULL, rows = 10) {
+  data <- cohort(3000, columns)
+  fit <- survnet(data$x, data$y)
+  background <- data$x[2901:3000, ]
+  ours <- function(rows, permutations) {
+    net_shap(fit, data$x[seq_len(rows), ], background, type, times, permutations = permutations)
+  }
+  truth <- ours(rows, if (columns <= 12) Inf else 20000)
+  error <- function(values) sqrt(mean((values - truth)^2) / mean(truth^2))
+  peer_seconds <- seconds(peer <- kernelshap::kernelshap(
+    fit, data$x[seq_len(rows), ], background, type = type, times = times, verbose = FALSE
+  ))
+  for (permutations in 100 * 2^(0:6)) {
+    own_error <- error(ours(rows, permutations))
+    if (own_error <= error(peer$S)) break
+  }
+  many <- max(rows, 5e4 %/% permutations)
+  ms <- 1000 * c(seconds(ours(many, permutations)) / many, peer_seconds / rows)
+  data.frame(
+    target(paste(columns, "variables,", type), ms[2] / ms[1], ">=", 50), permutations,
+    ms_a_row = ms[1], error = own_error, peer_ms_a_row = ms[2], peer_error = error(peer$S)
+  )
+}
+
+importance_case <- function(rows, columns, bound) {
+  data <- cohort(rows, columns)
+  x <- as.matrix(data$x)
+  fit_seconds <- seconds(fit <- survnet(x, data$y))
+  own <- seconds(net_importance(fit, x, y = data$y))
+  data.frame(target(paste(rows, "x", columns), own / fit_seconds, "<=", bound), own, fit_seconds)
+}
+
+cases <- chosen_by_arguments(function(folder) {
+  list(
+    shap = function() {
+      print_table("net_shap: times kernelshap's speed at its error", rbind(
+        shap_case(10, "lp"), shap_case(10, "cif", 0.5), shap_case(20, "lp"),
+        shap_case(20, "cif", 0.5), shap_case(50, "cif", 0.5, rows = 4)
+      ), digits = 5)
+    },
+    importance = function() {
+      print_table("net_importance: its time over the fit's", rbind(
+        importance_case(50000, 10, 1), importance_case(300, 3000, 10)
+      ))
+    }
+  )
+})
+for (case in cases) {
+  set.seed(1)
+  case()
+}
