@@ -9,7 +9,17 @@ unchecked_bytes <- 2^24
 
 check_row_count <- function(n, arg) {
   if (n == 0) abort("{.arg {arg}} has no rows.")
-  if (n > max_rows) abort("{.arg {arg}} has {n} rows; the limit is {max_rows}.", "limit")
+  if (n > max_rows) {
+    abort("{.arg {arg}} has {with_commas(n)} rows; the limit is {with_commas(max_rows)}.", "limit")
+  }
+}
+
+check_column_count <- function(widths, names) {
+  if (sum(widths) > max_design_columns) {
+    abort("{.var {names[which.max(widths)]}} makes {with_commas(max(widths))} of
+           {with_commas(sum(widths))} columns; the limit is {with_commas(max_design_columns)}.",
+          "limit")
+  }
 }
 
 # Call before allocating: the system may kill a process that overcommits, and Rust aborts it.
@@ -81,3 +91,5 @@ system_number <- function(path, field = "") {
 format_bytes <- function(bytes) {
   format(structure(bytes, class = "object_size"), units = "auto", standard = "SI")
 }
+
+with_commas <- function(count) format(count, big.mark = ",", scientific = FALSE)

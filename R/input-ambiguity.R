@@ -12,8 +12,17 @@ check_text <- function(levels, name, is_factor) {
     return(invisible())
   }
   folded <- tolower(gsub("[\\h\\v]", "", levels, perl = TRUE))
-  check_lookalikes(levels, folded, name)
   markers <- levels[folded %in% missing_markers]
+  folded <- sub("[.]$", "", folded, perl = TRUE)
+  wide <- which(beyond_ascii(folded))
+  if (length(wide) > 0) folded[wide] <- without_accents(folded[wide])
+  if (anyDuplicated(folded)) {
+    warn(c(
+      "{.var {readable(name)}} has levels that differ only in case or spaces, accents or a full
+       stop: {quoted(levels[folded == folded[anyDuplicated(folded)]])}.",
+      i = "They are fitted as different categories. If they are one, spell them alike."
+    ), "ambiguous")
+  }
   if (length(markers) > 0) {
     warn(c(
       "{.var {readable(name)}} has the level {quoted(markers)}, which is fitted as a category.",
@@ -22,34 +31,24 @@ check_text <- function(levels, name, is_factor) {
   }
 }
 
-check_lookalikes <- function(levels, folded, name) {
-  difference <- "case or spaces"
-  if (!anyDuplicated(folded)) {
-    difference <- "accents, the form of a letter or a full stop"
-    folded <- gsub("[\u0300-\u036f]|[.]$", "", folded, perl = TRUE)
-    # What iconv() makes of an accent depends on the locale, so the usual ones are not left to it.
-    folded <- chartr(intToUtf8(0xe0:0xff), "aaaaaaaceeeeiiiidnooooo/ouuuuyty", folded)
-    ascii <- iconv(folded, "UTF-8", "ASCII//TRANSLIT")
-    folded <- ifelse(is.na(ascii) | grepl("?", ascii, fixed = TRUE), folded, ascii)
-  }
-  if (anyDuplicated(folded)) {
-    warn(c(
-      paste0("{.var {readable(name)}} has levels that differ only in ", difference, ": ",
-             "{quoted(levels[folded == folded[anyDuplicated(folded)]])}."),
-      i = "They are fitted as different categories. If they are one, spell them alike."
-    ), "ambiguous")
-  }
+# What iconv() makes of an accent depends on the locale, so the usual ones are not left to it.
+without_accents <- function(text) {
+  text <- gsub("[\u0300-\u036f]", "", text, perl = TRUE)
+  text <- chartr(intToUtf8(0xe0:0xff), "aaaaaaaceeeeiiiidnooooo/ouuuuyty", text)
+  ascii <- iconv(text, "UTF-8", "ASCII//TRANSLIT")
+  ifelse(is.na(ascii) | grepl("?", ascii, fixed = TRUE), text, ascii)
 }
 
 # Returns whether it warned.
 check_numbers_as_text <- function(levels, name, is_factor = FALSE) {
-  problem <- misread_numbers(trimws(readable(levels), whitespace = "[\\h\\v]"), is_factor)
-  if (is.null(problem)) {
+  found <- if (any(grepl("[0-9]", levels, useBytes = TRUE))) misread(readable(levels), is_factor)
+  if (is.null(found)) {
     return(FALSE)
   }
   message <- c(
-    "{.var {readable(name)}} holds {problem$what} read as text, such as {quoted(problem$values)}.",
-    i = problem$advice
+    "{.var {readable(name)}} holds {found$what %||% 'numbers'} read as text, such as
+     {quoted(found[[1]])}.",
+    i = found[[2]]
   )
   if (!is_factor) {
     abort(c(message, i = "If they are categories, make the column a factor."), "ambiguous")
@@ -58,62 +57,44 @@ check_numbers_as_text <- function(levels, name, is_factor = FALSE) {
   TRUE
 }
 
-misread_numbers <- function(levels, is_factor) {
-  if (!any(grepl("[0-9]", levels))) {
-    return(NULL)
-  }
-  problem <- function(values, advice, what = "numbers") {
-    list(values = values, advice = advice, what = what)
-  }
-  dates <- grepl("^[0-9]{1,4}([-/. ])([0-9]{1,2}|[A-Za-z]{3,9})\\1[0-9]{1,4}([ T].*)?$", levels)
-  if (sum(dates) >= max(many_values, length(levels) / 2)) {
-    return(problem(levels[dates], "Convert the column with {.fn as.Date}.", "dates"))
-  }
-  text <- sort_number_text(levels)
-  if (!are_measurements(text)) {
-    NULL
-  } else if (any(grepl(",", text$dressed))) {
-    problem(grep(",", text$dressed, value = TRUE),
-            "For decimal commas, read the file with {.code dec = \",\"}; else remove the commas.")
-  } else if (length(text$dressed) > 0) {
-    problem(text$dressed, "Remove the signs, units and separators.")
-  } else if (length(text$stray) > 0) {
-    problem(c(text$stray[1], text$parsed),
-            "If {quoted(problem$values[1])} means missing, name it in {.arg na.strings}.")
-  } else if (!is_factor) {
-    problem(levels, "Convert the column with {.fn as.numeric}.")
-  }
-}
-
-# Sorts text into numbers that R can parse, numbers dressed in separators, signs or one common
-# unit, and the stray rest.
-sort_number_text <- function(levels) {
+# Examples and advice, if the text is dates or measurements. Besides the numbers that R can parse,
+# it may hold some dressed in separators, signs or one common unit, and a stray rest.
+misread <- function(levels, is_factor) {
   parsed <- !is.na(suppressWarnings(as.numeric(levels)))
+  rest <- gsub("^[\\h\\v]+|[\\h\\v]+$", "", levels[!parsed], perl = TRUE)
+  matches <- function(...) if (length(rest) > 0) grepl(paste0(...), rest, perl = TRUE) else logical()
+  dates <- matches("^[0-9]{1,4}([-/. ])([0-9]{1,2}|[A-Za-z]{3,9})\\1[0-9]{1,4}([ T].*)?$")
+  if (sum(dates) >= max(many_values, length(levels) / 2)) {
+    return(list(rest[dates], "Convert the column with {.fn as.Date}.", what = "dates"))
+  }
   number <- "^[-+(\u2212']*\\p{Sc}?\\h?-?[.,]?[0-9][0-9.,'\u2019\\h]*([eE][-+]?[0-9]+)?"
-  dressed <- grepl(paste0(number, "[%)\\p{Sc}-]?$"), levels, perl = TRUE)
-  with_unit <- grepl(paste0(number, "[\\p{L}/]{1,6}$"), levels, perl = TRUE)
-  units <- unique(sub(number, "", levels[with_unit], perl = TRUE))
+  dressed <- matches(number, "[%)\\p{Sc}-]?$")
   # A few doses, such as "2.5 mg" and "5 mg", are categories.
-  if (length(units) == 1 && sum(with_unit) >= many_values) dressed <- dressed | with_unit
-  list(
-    parsed = levels[parsed], dressed = levels[dressed & !parsed], stray = levels[!dressed & !parsed]
-  )
+  units <- matches(number, "[\\p{L}/]{1,6}$")
+  if (sum(units) >= many_values && length(unique(sub(number, "", rest[units], perl = TRUE))) == 1) {
+    dressed <- dressed | units
+  }
+  if (!are_measurements(c(levels[parsed], rest[dressed]), rest[!dressed])) {
+    NULL
+  } else if (any(grepl(",", rest[dressed]))) {
+    list(grep(",", rest[dressed], value = TRUE),
+         "For decimal commas, read the file with {.code dec = \",\"}; else remove the commas.")
+  } else if (any(dressed)) {
+    list(rest[dressed], "Remove the signs, units and separators.")
+  } else if (length(rest) > 0) {
+    list(c(rest[1], levels[parsed]),
+         "If {quoted(found[[1]][1])} means missing, name it in {.arg na.strings}.")
+  } else if (!is_factor) {
+    list(levels, "Convert the column with {.fn as.numeric}.")
+  }
 }
 
-are_measurements <- function(text) {
-  numbers <- c(text$parsed, text$dressed)
-  markers <- tolower(text$stray) %in% c(missing_markers, "-", "--")
-  if (any(markers) && all(markers)) {
+are_measurements <- function(numbers, stray) {
+  if (length(stray) > 0 && all(tolower(stray) %in% c(missing_markers, "-", "--"))) {
     return(length(numbers) > 0)
   }
-  length(numbers) > length(text$stray) &&
+  length(numbers) > length(stray) &&
     (length(numbers) >= many_values || any(grepl("[.,][0-9]", numbers)))
-}
-
-# Quoted here because cli would fold the very spaces that the message is about.
-quoted <- function(values) {
-  shown <- encodeString(readable(utils::head(values, 3)), quote = "\"")
-  paste(c(gsub("  ", " \u00a0", shown), if (length(values) > 3) "and more"), collapse = ", ")
 }
 
 # Looks at columns that the user did not name one by one. Returns the names of those to leave out.
@@ -123,8 +104,8 @@ screen_swept <- function(columns, y) {
     return(character())
   }
   names <- readable(names(columns))
-  subject <- "^(p?id|(patient|subject|subj|usubj|record|case|mrn)[._ ]?(id|no|number)?)$"
-  subject <- grepl(subject, names, ignore.case = TRUE, perl = TRUE)
+  subject <- "^(?i)(p?id|(patient|subject|subj|usubj|record|case|mrn)[._ ]?(id|no|number)?)$"
+  subject <- grepl(subject, names, perl = TRUE)
   named_id <- subject | grepl("(^|[._ ])(?i:p?id)($|[._ ])|[a-z]I[Dd]$", names, perl = TRUE)
   numbers <- are_numbers(columns) & lengths(columns, FALSE) == n
   check_swept_numbers(columns[numbers], named_id[numbers], y)
@@ -140,42 +121,31 @@ screen_swept <- function(columns, y) {
 check_swept_numbers <- function(columns, named_id, y) {
   n <- NROW(y)
   # The ends of a column rule out nearly all of them, at no cost in rows.
-  first <- as.double(vapply(columns, `[`, 0, 1L, USE.NAMES = FALSE))
-  last <- as.double(vapply(columns, `[`, 0, n, USE.NAMES = FALSE))
-  for (j in which(named_id | last - first == n - 1)) {
-    if (is_number_identifier(as.double(columns[[j]]), named_id[j])) {
+  ends <- vapply(columns, .subset, c(0, 0), c(1L, n), USE.NAMES = FALSE)
+  for (j in which(named_id | ends[2, ] - ends[1, ] == n - 1)) {
+    value <- as.double(columns[[j]])
+    named <- named_id[j] && all(value == round(value), na.rm = TRUE)
+    if (named && length(unique(value)) >= many_values || isTRUE(all(diff(value) == 1))) {
       warn_identifier(names(columns)[j], "is fitted as a predictor")
     }
   }
   # The stop time of a Surv, or else the first response.
-  skip <- if (identical(attr(y, "type"), "counting")) n else 0
-  suspects <- if (is.numeric(y)) first == .subset(y, skip + 1) & last == .subset(y, skip + n)
-  for (j in which(as.logical(suspects))) {
-    if (isTRUE(all(columns[[j]] == .subset(y, skip + seq_len(n))))) {
+  first <- if (is.numeric(y)) .subset(y, seq_len(n) + n * identical(attr(y, "type"), "counting"))
+  for (j in which(ends[1, ] == first[1] & ends[2, ] == first[n])) {
+    if (isTRUE(all(columns[[j]] == first))) {
       warn("The predictor {.var {readable(names(columns)[j])}} is a copy of the outcome.",
-              "ambiguous")
+           "ambiguous")
     }
   }
 }
 
-is_number_identifier <- function(value, named_id) {
-  if (!named_id) {
-    return(isTRUE(all(diff(value) == 1)))
-  }
-  all(value == round(value), na.rm = TRUE) && length(unique(value)) >= many_values
-}
-
 is_text_identifier <- function(value, name, named_id) {
-  present <- value[!is.na(value)]
-  seen <- as.character(unique(present))
-  if (length(seen) < many_values) {
-    return(FALSE)
-  }
-  distinct <- length(seen) > 0.9 * length(present)
-  if (distinct && !named_id && !is.factor(value)) check_numbers_as_text(seen, name)
+  seen <- if (is.factor(value)) levels(drop_unused(value)) else unique(value[!is.na(value)])
+  distinct <- length(seen) >= many_values && length(seen) > 0.9 * sum(!is.na(value))
   if (distinct) {
+    if (!named_id && !is.factor(value)) check_numbers_as_text(seen, name)
     warn_identifier(name, "is left out, since nearly every row has its own level")
-  } else if (named_id) {
+  } else if (named_id && length(seen) >= many_values) {
     warn_identifier(name, "is fitted as a predictor")
   }
   distinct

@@ -6,11 +6,7 @@
 
 assemble <- function(values, layout, y, y_name, extras, table, na_action, coding, outcome) {
   policy <- missing_policy(na_action, coding)
-  fixed <- list(y = y)
-  if (!is.null(extras$weights)) fixed$weights <- read_weights(extras$weights, table$n)
-  for (name in intersect(c("id", "cluster", "istate"), names(extras))) {
-    fixed[[name]] <- read_labels(extras[[name]], name, table$n)
-  }
+  fixed <- c(list(y = y), read_extras(extras, table$n))
   chosen <- subset_rows(extras$subset, table$n, table$row_names)
   data <- keep_rows(list(values = values, fixed = fixed, rows = seq_len(table$n)), chosen)
   if (length(data$rows) == 0) abort("No rows are left to fit.")
@@ -34,16 +30,31 @@ assemble <- function(values, layout, y, y_name, extras, table, na_action, coding
     usable$dropped
   )
 
-  fixed <- data$fixed
-  y <- outcome(fixed$y, y_name)
-  check_learnable(y, y_name)
-  c(learn_design(data$values, layout, empty, coding, length(data$rows)), list(
-    y = y, weights = fixed$weights, id = if (!is.null(fixed$id)) group_codes(unclass(fixed$id)),
-    id_labels = unique(fixed$id),
-    cluster = if (!is.null(fixed$cluster)) group_codes(unclass(fixed$cluster)),
-    istate = if (!is.null(fixed$istate)) as_categories(fixed$istate),
-    rows = data$rows, dropped = dropped[dropped > 0], na.action = usable$na.action
-  ))
+  data$fixed$y <- outcome(data$fixed$y, y_name)
+  check_learnable(data$fixed$y, y_name)
+  c(
+    learn_design(data$values, layout, empty, coding, length(data$rows)), code_extras(data$fixed),
+    list(rows = data$rows, dropped = dropped[dropped > 0], na.action = usable$na.action)
+  )
+}
+
+read_extras <- function(extras, n) {
+  extras <- extras[intersect(c("weights", "id", "cluster", "istate"), names(extras))]
+  for (name in names(extras)) {
+    value <- extras[[name]]
+    extras[[name]] <- if (name == "weights") read_weights(value, n) else read_labels(value, name, n)
+  }
+  extras
+}
+
+# Once the rows are known. Subjects and clusters are numbered from 1.
+code_extras <- function(fixed) {
+  codes <- function(labels) if (!is.null(labels)) group_codes(unclass(labels))
+  fixed[c("weights", "id", "id_labels", "cluster", "istate")] <- list(
+    fixed$weights, codes(fixed$id), unique(fixed$id), codes(fixed$cluster),
+    if (!is.null(fixed$istate)) as_categories(fixed$istate)
+  )
+  fixed
 }
 
 read_labels <- function(value, name, n) {

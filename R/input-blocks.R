@@ -34,7 +34,9 @@ dense_block <- function(block, name = "the predictors") {
 
 # R needs room for a result and for a copy on the way to it.
 check_dense <- function(n, width, name) {
-  check_memory(16 * n * width, paste0("a dense copy of ", name, ", ", n, " x ", width))
+  check_memory(16 * n * width, paste0(
+    "a dense copy of ", name, " (", with_commas(n), " x ", with_commas(width), ")"
+  ))
 }
 
 # Every product of a column of `left`, which varies fastest, and one of `right`.
@@ -102,16 +104,15 @@ stored <- function(value) if (is_sparse(value)) as_sparse(value)@x else value
 # Which of a list's columns or blocks have a missing value.
 have_missing <- function(values) {
   found <- engine_survey(values)$missing
-  for (j in which(is.na(found))) {
-    value <- stored(values[[j]])
-    found[j] <- if (is.data.frame(value)) any(have_missing(value)) else anyNA(unclass(value))
-  }
+  other <- which(is.na(found))
+  found[other] <- vapply(values[other], function(value) anyNA(stored(value), TRUE), NA)
   found
 }
 
+# Of a column or block, or of a list of them. Just FALSE for a list with nothing missing.
 missing_rows <- function(value) {
-  if (is.data.frame(value)) {
-    return(Reduce(`|`, lapply(value, missing_rows), logical(nrow(value))))
+  if (is.list(value)) {
+    return(Reduce(`|`, lapply(value[have_missing(value)], missing_rows), FALSE))
   }
   if (is_sparse(value)) {
     value <- as_sparse(value)
@@ -122,13 +123,14 @@ missing_rows <- function(value) {
 
 # The values as doubles without a class, uncopied where they already are, and none infinite.
 finite_numbers <- function(values) {
-  other <- which(!vapply(values, function(v) is.double(v) && !is.object(v), NA, USE.NAMES = FALSE))
+  found <- engine_survey(values)$infinite
+  other <- which(is.na(found) | vapply(values, is.object, NA, USE.NAMES = FALSE))
   if (length(other) > 0) {
     other <- other[!vapply(values[other], isS4, NA)]
     check_memory(8 * sum(lengths(values[other])), "a copy of the data as double-precision numbers")
     values[other] <- lapply(values[other], as_numbers)
   }
-  for (j in which(engine_survey(values)$infinite)) check_finite(values[[j]], names(values)[j])
+  for (j in which(found)) check_finite(values[[j]], names(values)[j])
   values
 }
 

@@ -60,10 +60,7 @@ plan_design <- function(layout, encoders) {
 
   suffixes <- lapply(terms, function(term) Map(encoder_suffixes, encoders[term$inputs], term$full))
   widths <- vapply(suffixes, function(parts) prod(lengths(parts)), 0)
-  if (sum(widths) > max_design_columns) {
-    abort("{.var {labels[at][which.max(widths)]}} makes {max(widths)} of {sum(widths)} columns;
-            the limit is {max_design_columns}.", "limit")
-  }
+  check_column_count(widths, labels[at])
   names[at] <- Map(function(term, parts) {
     Reduce(function(a, b) as.vector(outer(a, b, paste, sep = ":")),
            Map(paste0, layout$labels[term$inputs], lapply(parts, readable)))

@@ -43,9 +43,7 @@ evaluate_call <- function(expr, columns, scope) {
   if (!any(c("as_factor", "to_factor") %in% all.names(expr))) {
     columns <- lapply(columns, bare_column) # Only those two need a column's value labels.
   }
-  text <- vapply(columns, is_text, NA)
-  columns[text] <- lapply(columns[text], readable_column, blank = "")
-  eval(expr, columns, scope)
+  eval(expr, readable_columns(columns), scope)
 }
 
 # poly() and the splines fail on missing values, so a failure is tried again without them.
@@ -55,7 +53,7 @@ evaluate_rows <- function(expr, columns, scope, label) {
   value <- attempt(columns)
   rows <- NULL
   if (inherits(value, "error") && all(vapply(columns, is.atomic, NA))) {
-    missing <- Reduce(`|`, lapply(columns, missing_rows), FALSE)
+    missing <- missing_rows(columns)
     if (any(missing)) {
       rows <- which(!missing)
       columns <- block_rows(columns, rows)
@@ -86,6 +84,11 @@ fill_rows <- function(result, n, label) {
 
 # Evaluates a call on the training data. Returns its value and the call to use for new rows.
 learn_call <- function(expr, columns, scope, n, label) {
+  if (any(vapply(columns, is_sparse, NA))) {
+    # Most functions of a sparse matrix give a dense one.
+    few <- try_call(expr, block_rows(columns, seq_len(min(n, 3))), scope)
+    if (!is_sparse(few)) check_dense(n, NCOL(few), paste0("`", label, "`"))
+  }
   result <- evaluate_rows(expr, columns, scope, label)
   value <- fill_rows(result, n, label)
   if (!all(all.names(expr) %in% c(names(columns), row_wise))) {
@@ -148,23 +151,25 @@ try_call <- function(expr, columns, scope) {
 }
 
 # rank(x) and cut(x, 3) cannot be frozen. They show by giving a row another value in other company:
-# the extreme rows alone, and together a few others, rare values and missing ones among them.
+# extreme and incomplete rows alone, and together a few others, rare values among them.
 check_row_by_row <- function(expr, value, columns, scope, label) {
-  if (isS4(value) || !all(vapply(columns, is.atomic, NA))) {
+  if (isS4(value) || !all(vapply(columns, function(v) is.atomic(v) || is_sparse(v), NA))) {
     return(invisible())
   }
   n <- NROW(value)
-  leading <- if (is.character(value)) group_codes(value) else .subset(unclass(value), seq_len(n))
+  leading <- function(v) if (is.character(v)) group_codes(v) else .subset(v, seq_len(n))
   plain <- function(value) as.vector(if (is_text(value)) readable_column(value) else value)
   agrees <- function(rows) {
     again <- try_call(expr, block_rows(columns, rows), scope)
     is.null(again) || same_values(plain(bare_column(again)), plain(take_rows(value, rows)))
   }
-  gaps <- vapply(columns[have_missing(columns)], function(v) which.max(missing_rows(v)), 0L)
-  firsts <- if (!is.double(value)) utils::head(which(!duplicated(leading)), 50)
-  some <- unique(c(gaps, firsts, ceiling(n * c(0.9, 0.6, 0.3, 0.1))))
-  probes <- c(lapply(c(which.min(leading), which.max(leading)), rep, 2), list(some))
-  if (!all(vapply(probes, agrees, NA))) {
+  alone <- lapply(lapply(c(list(value), Filter(is.atomic, columns)), leading), function(v) {
+    c(which.min(v), which.max(v), if (anyNA(v)) which.max(is.na(v)))
+  })
+  alone <- unique(unlist(alone, use.names = FALSE))
+  firsts <- if (!is.double(value)) utils::head(which(!duplicated(leading(value))), 50)
+  some <- unique(c(firsts, ceiling(n * c(0.9, 0.6, 0.3, 0.1)), alone[-(1:2)]))
+  if (!all(vapply(c(lapply(alone, rep, 2), list(some)), agrees, NA))) {
     warn(c(
       "The value of {.code {label}} in one row depends on the other rows.",
       i = "It will mean something else in new data. Compute it as a column before fitting."

@@ -10,6 +10,7 @@ read_formula <- function(formula, data, extras, na_action, coding, outcome,
     source <- formula_source(formula, data)
     response <- learn_response(formula[[2]], source)
     source$n <- NROW(response$value)
+    check_row_count(source$n, "data")
     model <- formula_terms(formula, source, extras, response)
     inputs <- learn_inputs(model, source)
     given <- evaluate_extras(extras, source$columns)
@@ -37,8 +38,8 @@ read_formula <- function(formula, data, extras, na_action, coding, outcome,
 
 formula_source <- function(formula, data) {
   env <- if (is.environment(data)) data else environment(formula) %||% globalenv()
+  if (length(dim(data)) == 2) check_row_count(nrow(data), "data")
   table <- if (!is.null(data) && !is.environment(data)) as_table(data, "data")
-  if (!is.null(table$n)) check_row_count(table$n, "data")
   names <- as.character(names(table$columns))
   if (any(beyond_ascii(names))) {
     # R finds a column only if it is spelt as in the formula.

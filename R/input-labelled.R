@@ -1,17 +1,17 @@
 # New rows with their outcome, read as the training rows were.
 
-# `trained` is a reader's result or a fit. Gives `x`, `n`, `y`, `weights`, `offset` and `strata`, as
-# a reader does, for the usable `rows` of `data`. `y` is for a fit to x and y. `complete` also
-# leaves out the rows that lack a predictor.
+# `trained` is a reader's result or a fit. Gives `x`, `n`, `y`, `weights`, `offset`, `strata`, `id`
+# and `istate`, as a reader does, for the usable `rows` of `data`. `y` is for a fit to x and y.
+# `complete` also leaves out the rows that lack a predictor.
 read_labelled <- function(trained, data, arg = "validation", y = NULL, complete = FALSE) {
-  blueprint <- trained$blueprint
-  new <- read_newdata(blueprint, data, arg = arg)
+  new <- read_newdata(trained$blueprint, data, arg = arg)
   check_row_count(new$n, arg)
-  y <- response_column(y %||% read_response(blueprint, data, arg), "y", new$n)
-  weights <- new_weights((trained[["arguments"]] %||% trained$call)[["weights"]], data, new$n, arg)
-  fixed <- Filter(Negate(is.null), c(list(y = y, weights = weights), new[c("offset", "strata")]))
-  unusable <- FALSE
-  for (value in c(fixed, if (complete) new$x)) unusable <- unusable | missing_rows(value)
+  y <- response_column(y %||% read_response(trained$blueprint, data, arg), "y", new$n)
+  extras <- new_extras(as.list(trained[["arguments"]] %||% trained$call), data, arg)
+  fixed <- c(list(y = y), read_extras(extras, new$n), Filter(length, new[c("offset", "strata")]))
+  weights <- fixed$weights
+  if (!is.null(weights)) check_weights(weights)
+  unusable <- logical(new$n) | missing_rows(c(fixed, if (complete) new$x))
   if (!is.null(weights)) unusable <- unusable | weights == 0
   if (!is.null(trained$y[["trials"]])) unusable <- unusable | rowSums(as.matrix(y)) == 0
   rows <- which(!unusable, useNames = FALSE)
@@ -25,29 +25,28 @@ read_labelled <- function(trained, data, arg = "validation", y = NULL, complete 
   } else {
     recode_times(fixed$y, trained$y, arg)
   }
-  c(list(x = new$x, n = length(rows), rows = rows), fixed)
+  c(list(x = new$x, n = length(rows), rows = rows), code_extras(fixed))
 }
 
-# Weights that were no column of the training data belong to those rows alone.
-new_weights <- function(expr, data, n, arg) {
-  if (is.null(expr)) {
-    return(NULL)
+# An argument that was no column of the training data belongs to those rows alone.
+new_extras <- function(written, data, arg) {
+  written <- written[intersect(c("weights", "id", "istate"), names(written))]
+  columns <- as_table(data, arg, as.character(unlist(lapply(written, all.vars))))$columns
+  found <- Filter(function(expr) {
+    length(all.vars(expr)) > 0 && all(all.vars(expr) %in% names(columns))
+  }, written)
+  if (!is.null(written$weights) && is.null(found$weights)) {
+    warn("{.arg {arg}} lacks the weights {.code {brief(written$weights)}}, so its rows count
+          equally.")
   }
-  used <- all.vars(expr)
-  columns <- as_table(data, arg, used)$columns
-  if (length(used) == 0 || !all(used %in% names(columns))) {
-    warn("{.arg {arg}} lacks the weights {.code {brief(expr)}}, so its rows count equally.")
-    return(NULL)
-  }
-  given <- list(weights = rlang::new_quosure(expr, globalenv()))
-  weights <- read_weights(evaluate_extras(given, columns)$weights, n)
-  check_weights(weights)
-  weights
+  evaluate_extras(lapply(found, rlang::new_quosure, globalenv()), columns)
 }
 
 recode_times <- function(y, known, arg) {
   outcome <- survival_outcome(y, arg)
-  if (outcome$type != known$type || !identical(outcome$causes, known$causes)) {
+  # The causes of a multi-state model are its transitions, which are not yet known of these rows.
+  same_causes <- !is.null(known[["states"]]) || identical(outcome$causes, known$causes)
+  if (outcome$type != known$type || !same_causes) {
     abort("The outcome of {.arg {arg}} is of another type, or has other causes, than the fit's.")
   }
   if (max(outcome$status) == 0) abort("{.arg {arg}} has no events.")
@@ -63,6 +62,8 @@ recode_values <- function(y, known, arg) {
     if (min(y) < 0) abort("The outcome of {.arg {arg}} has a negative count.")
     known$trials <- unname(rowSums(y))
     y <- y[, 1] / known$trials
+  } else if (!is.null(known$levels) && any(known$values %% 1 > 0)) {
+    if (is_text(y) || any(y < 0 | y > 1)) abort("The outcome of {.arg {arg}} must be shares.")
   } else if (!is.null(known$levels)) {
     y <- class_codes(y, known$levels, arg) - 1
   }

@@ -8,10 +8,7 @@ learn_response <- function(lhs, source) {
   for (part in Filter(is.name, parts)) find_variables(as.character(part), source)
   value <- evaluate_response(parts, found$columns, source$scope, label, source$n)
 
-  for (i in which(vapply(parts, is.call, NA))) {
-    part <- if (inherits(value, "Surv")) value else try_call(parts[[i]], found$columns, source$scope)
-    parts[[i]] <- freeze_call(parts[[i]], part, found$columns, source$scope)
-  }
+  parts <- lapply(parts, learn_outcome_call, value, found$columns, source$scope)
   status <- status_argument(parts[[1]], value)
   codes <- if (!is.null(status)) try_call(status, found$columns, source$scope)
   has_causes <- !is.null(codes) && !is.null(attr(value, "states"))
@@ -21,6 +18,25 @@ learn_response <- function(lhs, source) {
     describe_columns(found$columns, if (is.call(lhs)) names(found$columns)),
     list(parts = parts, label = label, status_one_two = if (one_two) status)
   ))
+}
+
+# Surv() reads a status in the light of all rows, which read_response() allows for, so only its
+# arguments are looked at.
+learn_outcome_call <- function(expr, outcome, columns, scope) {
+  if (function_name(expr) == "Surv") {
+    for (i in which(vapply(expr, is.call, NA))) {
+      if (i > 1) expr[[i]] <- learn_outcome_call(expr[[i]], NULL, columns, scope)
+    }
+    return(expr)
+  }
+  value <- if (is.call(expr) && !inherits(outcome, "Surv")) try_call(expr, columns, scope)
+  if (!is.atomic(value) || NROW(value) < 2) {
+    return(expr)
+  }
+  used <- columns[names(columns) %in% all.vars(expr)]
+  frozen <- freeze_call(expr, value, used, scope)
+  if (length(used) > 0) check_row_by_row(frozen, bare_column(value), used, scope, brief(expr))
+  frozen
 }
 
 # `y1 + y2` is two outcomes, but `y + 1` and `y1 - y2` are arithmetic.

@@ -6,11 +6,24 @@ evaluate_extras <- function(extras, columns) {
   for (name in names(extras)) {
     if (rlang::quo_is_null(extras[[name]]) || rlang::quo_is_missing(extras[[name]])) next
     values[[name]] <- tryCatch(
-      rlang::eval_tidy(extras[[name]], columns[!duplicated(names(columns))]),
+      evaluate_quosure(extras[[name]], columns[!duplicated(names(columns))]),
       error = function(error) abort("Cannot compute {.arg {name}}.", parent = error)
     )
   }
   values
+}
+
+# Text is compared as it is in a formula, however it is spelt.
+evaluate_quosure <- function(quosure, columns) {
+  expr <- rlang::quo_get_expr(quosure)
+  env <- rlang::quo_get_env(quosure)
+  used <- if (is.call(expr)) intersect(all.vars(expr), names(columns))
+  if (any(vapply(columns[used], is_text, NA))) {
+    columns[used] <- readable_columns(columns[used])
+    outside <- without(free_names(expr)$values, c(used, "..."))
+    expr <- readable_code(expr, mget(outside, env, ifnotfound = list(NULL), inherits = TRUE))
+  }
+  rlang::eval_tidy(expr, columns, env)
 }
 
 # One such argument, for which a column's name in quotes works too.
@@ -82,8 +95,7 @@ usable_rows <- function(required, weights, policy, rows) {
     abort("{.var {readable(names(incomplete)[1])}} has missing values, which
             {.fn na.fail} forbids.")
   }
-  missing <- FALSE
-  for (value in incomplete) missing <- missing | missing_rows(value)
+  missing <- missing_rows(incomplete)
   weightless <- if (min(weights, 1, na.rm = TRUE) == 0) !missing & weights == 0 else FALSE
   left_out <- missing | weightless
   if (!any(left_out)) {

@@ -83,7 +83,7 @@ in_symbols <- function(expr, found, top = FALSE) {
   }
   name <- function_name(expr)
   if (!is.call(expr)) {
-    if (mode(expr) %in% c("numeric", "logical") && isTRUE(expr %in% 0:1)) return(expr)
+    if (mode(expr) %in% c("numeric", "logical", "NULL") && all(expr %in% 0:1)) return(expr)
     abort("The formula's term {.code {brief(expr)}} is not a variable.", "formula")
   } else if (name %in% c("+", "-")) {
     sum <- split_sum(expr)

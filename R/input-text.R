@@ -37,6 +37,11 @@ readable_column <- function(value, blank = NA) {
   value
 }
 
+# The columns that a call sees, in which blank text stays as it is.
+readable_columns <- function(columns) {
+  lapply(columns, function(value) if (is_text(value)) readable_column(value, blank = "") else value)
+}
+
 # The same for the strings in a call, and for the `constants` that it names.
 readable_code <- function(expr, constants = list()) {
   value <- if (is.name(expr)) constants[[as.character(expr)]] else expr
@@ -45,7 +50,7 @@ readable_code <- function(expr, constants = list()) {
     if (!is.null(names(value))) names(spelt) <- readable(names(value))
     return(if (identical(spelt, value)) expr else spelt)
   }
-  if (is.call(expr) && !function_name(expr) %in% c("$", "@")) {
+  if (is.call(expr) && !function_name(expr) %in% c("$", "@", "~")) {
     if (!is.null(names(expr))) names(expr) <- readable(names(expr))
     for (i in which(vapply(expr, typeof, "")[-1] %in% c("language", "character", "symbol")) + 1) {
       if (!rlang::is_missing(expr[[i]])) expr[[i]] <- readable_code(expr[[i]], constants)
@@ -100,3 +105,9 @@ group_codes <- function(values) match(values, unique(values))
 
 # A 0/1 matrix with a column for each of `classes`.
 class_indicators <- function(values, classes) outer(values, classes, `==`) + 0
+
+# Quoted here because cli would fold the very spaces that the message is about.
+quoted <- function(values) {
+  shown <- encodeString(readable(utils::head(values, 3)), quote = "\"")
+  paste(c(gsub("  ", " \u00a0", shown), if (length(values) > 3) "and more"), collapse = ", ")
+}

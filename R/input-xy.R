@@ -4,6 +4,7 @@ read_xy <- function(x, y, extras, na_action, coding, outcome) {
   within_memory(what = "the data", {
     x <- as_predictors(x, "x")
     check_row_count(nrow(x), "x")
+    check_column_count(ncol(x), "x")
     y <- response_column(y, "y", nrow(x))
     # A numeric matrix stays whole, as one nameless input, so that it is not copied.
     whole <- is_number_matrix(x) && ncol(x) > 0

@@ -9,8 +9,7 @@ page. Your data is never modified.
 }
 \section{Columns}{
 
-Data may be a data frame, tibble or data.table, a matrix, or a sparse \code{Matrix}, which is made
-dense. Columns may have any name.\tabular{ll}{
+Data may be a data frame, tibble or data.table, or a matrix. Columns may have any name.\tabular{ll}{
    column \tab read as \cr
    double, integer, 64-bit integer \tab numbers \cr
    \code{Date}, date-time \tab days or seconds since 1970 \cr
@@ -18,41 +17,59 @@ dense. Columns may have any name.\tabular{ll}{
    \code{haven}-labelled \tab its values, without codes declared missing; see \code{haven::as_factor()} \cr
    factor, character, logical \tab categories; unused levels are dropped, and blank text is missing \cr
    ordered factor \tab its rank (\code{"auto"} recipe), or R's contrasts (\code{"plain"}) \cr
-   numeric matrix \tab one predictor for each column \cr
+   numeric matrix, sparse \code{Matrix} \tab one predictor for each column \cr
    constant or duplicated \tab kept; with \code{hidden = 0} its coefficient is \code{NA} \cr
    wholly missing \tab ignored; it costs no rows \cr
 }
 
 
 A status may be 0/1, 1/2, logical, or a factor whose first level means censored. Times may be
-zero.
+zero. The encoding of text and the Unicode form of its accents change no result; text that is
+unmarked and not valid UTF-8 is read as Latin-1.
+}
+
+\section{Sparse matrices and large factors}{
+
+A factor is held as one code for each row, however many levels it has, and a sparse \code{Matrix} of
+any class stays sparse. Time and memory follow the stored values, in interactions too. Give a
+sparse matrix as \code{x}, or beside other columns as in \code{data$codes <- matrix}. It must hold no \code{NA}
+or infinite value. As the \code{data} of a formula it is made dense.
 }
 
 \section{Formulas}{
 
 Formulas mean what they do in \code{\link[survival:coxph]{survival::coxph()}} and \code{\link[=glm]{glm()}}: interactions, \code{.}, \code{- x},
-\code{strata()}, \code{offset()} and calls such as \code{log(x)}, \code{poly(x, 2)} or \code{splines::ns(x, 3)}. In
-\code{\link[=mlp_fit]{mlp_fit()}}, \code{y1 + y2 ~ .} fits two outcomes. The dot leaves out the columns given as \code{weights}
-and \code{id}.
+\code{strata()}, \code{cluster()}, \code{offset()} and calls such as \code{log(x)}, \code{poly(x, 2)} or
+\code{splines::ns(x, 3)}. See also \code{\link[=linear]{linear()}}. The dot leaves out the columns given as \code{weights},
+\code{id}, \code{istate} and \code{cluster()}. In \code{\link[=mlp_fit]{mlp_fit()}}, \code{y1 + y2 ~ .} fits two outcomes, while \code{y + 1}
+and \code{y1 - y2} are arithmetic.
 
 Whatever a term learns from the training rows is kept for prediction, be it the knots of a
-spline or the mean in \code{I(x - mean(x))}. A term for which that cannot be done, such as \code{rank(x)},
-draws a warning.
+spline, the labels of \code{factor(x, labels =)} or the mean in \code{I(x - mean(x))}. A term for which
+that cannot be done, such as \code{rank(x)} or your own function that takes a median, draws a warning.
+It is found by trying the term on a few rows, so a dependence that shows in none of them is
+missed.
 }
 
 \section{Missing values}{
 
-A row is left out if its outcome, weight, stratum, offset or \code{id} is missing, or its weight is
-zero. The \code{"auto"} recipe keeps rows with missing predictors, and the \code{"plain"} recipe leaves
-them out. To choose, set \code{na.action} to \code{\link[=na.omit]{na.omit()}}, \code{\link[=na.exclude]{na.exclude()}}, \code{\link[=na.fail]{na.fail()}} or
-\code{\link[=na.pass]{na.pass()}}. Printing a fit shows how many rows were left out, and why.
+A row is left out if its outcome, weight, stratum, offset, \code{id}, cluster or \code{\link[=linear]{linear()}} term is
+missing, or its weight is zero. The \code{"auto"} recipe keeps rows with other missing predictors, and
+the \code{"plain"} recipe leaves them out. To choose, set \code{na.action} to \code{\link[=na.omit]{na.omit()}}, \code{\link[=na.exclude]{na.exclude()}},
+\code{\link[=na.fail]{na.fail()}} or \code{\link[=na.pass]{na.pass()}}. Printing a fit shows how many rows were left out, and why.
 }
 
 \section{New data}{
 
-Prediction gives one result for each row of \code{newdata}, in order. Variables are matched by name,
-and never taken from the workspace. Position is used only when \code{x} or \code{newdata} is a matrix
-without column names. A level that training did not see counts as missing, with a warning.
+Prediction gives one result for each row of \code{newdata}, in order. Variables, and the columns of a
+matrix, are matched by name and never taken from the workspace. Position is used only when one
+side is a matrix without column names. A level that training did not see counts as missing, with
+a warning. A row in a new stratum has a linear predictor but no curve.
+
+A warning of class \code{survnet_warning_range} names a variable that is missing in every one of
+several rows, or whose numbers lie so far outside those of the training data that they are
+probably in other units. Units whose ranges overlap, such as kilograms and pounds, are not
+noticed, nor are those of dates, sparse matrices and matrix columns.
 }
 
 \section{Errors and warnings}{
@@ -68,24 +85,25 @@ Each names the column and the cause. Errors have the class \code{survnet_error},
    a status such as 0/1/2 that is not a factor \tab error \cr
    no events, or an outcome with one value \tab error \cr
    different columns with the same name \tab error \cr
-   \code{cluster()}, \code{tt()}, \code{frailty()}, \code{pspline()}, \code{ridge()}, random effects \tab error \cr
+   \code{tt()}, \code{frailty()}, \code{pspline()}, \code{ridge()}, random effects \tab error \cr
    a variable that \code{newdata} lacks, or holds with another type \tab error \cr
 }
 }
 
 \section{Saved models}{
 
-A fit is a plain list that \code{\link[=saveRDS]{saveRDS()}} can store. It holds the outcome and the names of levels,
-but no predictor rows and no calling frame. Your own functions and constants in the formula
-are saved with it, along with every object that those functions use. A fit from a newer version
-of the package, or a damaged one, is refused.
+A fit is a plain list that \code{\link[=saveRDS]{saveRDS()}} can store. It holds the outcome, the names of levels and
+the rough size of each variable, but no predictor rows, row names or calling frame. Your own
+functions and constants in the formula are saved with it, along with every object that those
+functions use. A fit from a newer version of the package, or a damaged one, is refused.
 }
 
 \section{Limits}{
 \tabular{ll}{
    what \tab limit \cr
-   rows \tab 2,147,483,647, as in any data frame \cr
-   columns made by factors, matrices and interactions \tab 1,000,000 \cr
+   rows \tab 1,073,741,823 (2^30 - 1) \cr
+   values stored in one sparse matrix \tab 2,147,483,647 \cr
+   columns of \code{x}, or made by factors, matrices and interactions \tab 1,000,000 \cr
    terms in one product, such as \code{.^2} \tab 250,000 (500 variables) \cr
    design, network or prediction \tab the memory available \cr
 }
@@ -103,4 +121,8 @@ or build it with \code{\link[=as.formula]{as.formula()}} from text.
 \examples{
 patients <- data.frame(time = 1:4, status = 1, dose = c("1,5", "2,0", "0,5", "1,0"))
 try(survnet(Surv(time, status) ~ dose, patients))
+
+# Age in days, where the fit had years.
+fit <- survnet(Surv(time, status) ~ age + sex, lung, hidden = 0)
+predict(fit, data.frame(age = 22000, sex = 1))
 }

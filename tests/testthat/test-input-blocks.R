@@ -9,7 +9,7 @@ coded_patients <- function(n = 120, width = 70) {
   data
 }
 
-read_matrix <- function(x, ...) read_xy(x, seq_len(nrow(x)), list(), NULL, "contrasts", mlp_outcome)
+read_matrix <- function(x) read_xy(x, seq_len(nrow(x)), list(), NULL, "contrasts", mlp_outcome)
 
 test_that("factors and their interactions travel as level codes", {
   data <- coded_patients()
@@ -102,5 +102,6 @@ test_that("memory follows the stored values", {
   data$codes <- Matrix::sparseMatrix(1:20000, 20000:1)
   input <- read_design(y ~ codes + site * dose, data, coding = "indicators", subset = -1)
   expect_length(input$blueprint$columns, 30001)
+  expect_error(read_design(y ~ scale(codes), data), "scale", class = "survnet_error_memory")
   expect_lt(object.size(read_newdata(input$blueprint, data)$x), 1e6)
 })

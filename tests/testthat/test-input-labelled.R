@@ -21,7 +21,21 @@ test_that("a few labelled rows keep the coding of all", {
   expect_identical(unique(c(read_labelled(trained, some)$y$values)), 2)
   expect_abort(read_labelled(trained, transform(some, arm = "diet")), "`validation` has \"diet\"")
   trained <- read_design(status ~ age, data)
-  expect_identical(read_labelled(trained, data.frame(status = TRUE, age = 1))$y$values, matrix(1))
+  expect_identical(read_labelled(trained, data.frame(status = TRUE, age = 50))$y$values, matrix(1))
+})
+
+test_that("labelled rows keep shares, counts and subjects", {
+  trained <- read_design(status ~ age, patients())
+  trained$y$values[1] <- 0.5
+  trained$arguments <- list(id = quote(who))
+  new <- data.frame(status = c(0.25, 1, 0), age = 50, who = c("b", "a", "b"))
+  found <- read_labelled(trained, new)
+  expect_identical(c(found$y$values), new$status)
+  expect_identical(found$id, c(1L, 2L, 1L))
+  expect_abort(read_labelled(trained, transform(new, status = 2)), "must be shares")
+  trained$y$trials <- rep(2, 80)
+  found <- read_labelled(trained, new, y = cbind(c(1, 0, 3), c(3, 0, 0)))
+  expect_equal(found$y[c("values", "trials")], list(values = matrix(c(0.25, 1)), trials = 4:3))
 })
 
 test_that("labelled rows that cannot serve are refused by the name of their argument", {

@@ -50,6 +50,16 @@ test_that("several spellings in one column are one level, and a matrix may respe
   }
 })
 
+test_that("a subset finds its text however that is spelt", {
+  skip_if_not(l10n_info()[["UTF-8"]])
+  town <- spellings$decomposed("Malm\u00f6")
+  for (spell in spellings) {
+    data <- spelt_data(spell)
+    expect_identical(read_design(time ~ age, data, subset = place == "Malm\u00f6")$n, 20L)
+    expect_identical(read_design(time ~ age, data, subset = place != town)$n, 60L)
+  }
+})
+
 test_that("a term means for one new row what it means to R for all of them", {
   data <- transform(patients(), sex = rep(c(2, 10), 40), grade = rep_len(1:3, 80))
   terms <- expression(
@@ -97,13 +107,20 @@ test_that("a term that depends on the other rows is flagged, whatever its type",
   impute <- function(x) replace(x, is.na(x), mean(x, na.rm = TRUE))
   lump <- function(x) ifelse(table(x)[as.character(x)] > 5, x, "other")
   quartile <- function(x) cut(x, quantile(x), include.lowest = TRUE)
+  capped <- function(x) pmin(x, quantile(x, 0.9))
+  modal <- function(x) replace(x, is.na(x), names(which.max(table(x))))
+  data$stage <- replace(rep(c("a", "a", "a", "b"), 20), 6, NA)
   terms <- expression(
+    capped(age), modal(stage),
     third(age), factor(third(age)), above(age), impute(gappy), lump(site), quartile(dose),
     ave(dose, arm), duplicated(arm), cumsum(dose), ecdf(age)(age), strata(third(age)),
     offset(rank(age)), I(dose - c(0, head(dose, -1))), seq_along(age), I(age * 1:2)
   )
   for (term in terms) {
     expect_warn(read_design(eval(call("~", quote(time), term)), data), "depends on the other rows")
+  }
+  for (formula in c(cut(time, 3) ~ age, Surv(rank(time), status) ~ age)) {
+    expect_warn(read_design(formula, data), "depends on the other rows")
   }
 })
 

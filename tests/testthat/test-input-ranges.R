@@ -26,7 +26,15 @@ test_that("a column in other units draws a warning", {
     name <- names(changes)[i]
     new <- replace(pbc, name, pbc[[name]] * changes[[i]])
     expect_range(read_newdata(blueprint, new), paste0("`", name, "` lies far outside"))
-    expect_silent(read_newdata(blueprint, new[1, ]))
+  }
+  for (age in c(60 * 365.25, 60 * 12, 0.6)) {
+    expect_range(read_newdata(blueprint, replace(pbc[1, ], "age", age)), "`age` lies")
+  }
+  for (age in c(10, 110)) expect_silent(read_newdata(blueprint, replace(pbc[1, ], "age", age)))
+  shares <- data.frame(y = 1:101, share = 0:100, change = sin(1:101))
+  for (name in c("share", "change")) {
+    new <- replace(shares, name, shares[[name]] / 100)
+    expect_range(read_newdata(blueprint_of(y ~ share + change, shares), new), name)
   }
   expect_range(read_newdata(blueprint, transform(pbc, age = c(scale(age)))), "`age`")
   x <- as.matrix(pbc[c("age", "albumin")])
@@ -58,6 +66,8 @@ test_that("chance among thousands of columns draws none", {
   for (draw in c(rnorm, runif, rexp, rlnorm, function(n) rpois(n, 0.3))) {
     x <- matrix(draw(80 * 3000), 80)
     blueprint <- read_xy(x[1:30, ], 1:30, list(), NULL, "indicators", mlp_outcome)$blueprint
-    for (rows in list(31:32, 33:35, 31:80)) expect_silent(read_newdata(blueprint, x[rows, ]))
+    for (rows in list(31, 31:32, 33:35, 31:80)) {
+      expect_silent(read_newdata(blueprint, x[rows, , drop = FALSE]))
+    }
   }
 })
