@@ -22,6 +22,9 @@ engine_covariance <- function(data, labels, head, request) {
     found[[name]] <- matrix(as.double(found[[name]]), size)
   }
   found$singular <- as.integer(found$singular) + 1L
+  # Each column is a change of the parameters that leaves the likelihood as it is.
+  found$null_space <- -found$aliases
+  found$null_space[cbind(found$singular, seq_along(found$singular))] <- 1
   found
 }
 

@@ -15,39 +15,43 @@ generics::augment
 #' The three verbs of the broom package. They need the tibble package.
 #'
 #' @param x A fit from [survnet()] or [mlp_fit()].
-#' @param exponentiate Whether to give a linear fit's coefficients as ratios, such as hazard or odds
-#'   ratios.
+#' @param exponentiate Whether to give the estimates and their limits as ratios, such as hazard or
+#'   odds ratios. Standard errors stay on the log scale.
+#' @param conf.int,conf.level Whether to add `conf.low` and `conf.high`, and at what level.
 #' @param data,newdata The rows to predict for, by either name. A fit does not keep its data.
 #' @param ... For `augment()`, arguments of `predict()` such as `type` and `times`.
 #' @return A tibble.
 #'
-#' * `tidy()` lays out [coef()]. A linear fit has `term` and `estimate`, and `outcome` if it has
-#'   several causes, classes or responses. A network has a row for each weight, with its `member`,
-#'   `layer`, the `term` it comes from and the `unit` it goes to. Layer 0 is the linear path from
-#'   the inputs straight to the outputs.
+#' * `tidy()` lays out [coef()]. A linear fit, or a network with [linear()] terms, has `term` and
+#'   `estimate`, and with [standard errors][vcov.net_fit] also `std.error`, `statistic` and `p.value`.
+#'   Several causes, classes or responses are told apart by `outcome`, which `y.level` repeats for
+#'   `mice::pool()`. Any other network has a row for each weight, with its `member`, `layer`, the
+#'   `term` it comes from and the `unit` it goes to. Layer 0 is the linear path from the inputs
+#'   straight to the outputs.
 #' * `glance()` has one row: `head`, `recipe`, `members`, `parameters` (in each member), `epochs`,
-#'   `stop_reason`, `logLik` (on the training rows; `NA` for the deephit head) and `nobs` (rows).
+#'   `stop_reason`, `logLik` (on the training rows; `NA` for the deephit head), `AIC`, `BIC` and
+#'   `df.residual` (`NA` for a fit that was penalised, stopped early or averaged) and `nobs` (rows).
 #' * `augment()` adds the prediction to the data as `.fitted`, or as columns `.fitted_<name>` for
 #'   several classes, responses or times.
 #' @examplesIf requireNamespace("tibble", quietly = TRUE)
 #' fit <- survnet(Surv(time, status) ~ karno + age, veteran, hidden = 0)
-#' tidy(fit, exponentiate = TRUE)
+#' tidy(fit, exponentiate = TRUE, conf.int = TRUE)
 #' glance(fit)
 #' augment(fit, veteran[1:3, c("karno", "age")], type = "survival", times = c(30, 90))
 #' @export
-tidy.net_fit <- function(x, exponentiate = FALSE, ...) {
-  estimates <- stats::coef(x)
-  if (isTRUE(list(...)[["conf.int"]])) {
-    abort(c(
-      "A fit has no standard errors, so {.arg conf.int} cannot be given.",
-      i = "{.fn net_effects} with {.arg resamples} gives bootstrap intervals."
-    ), "argument")
+tidy.net_fit <- function(x, exponentiate = FALSE, conf.int = FALSE, conf.level = 0.95, ...) {
+  x <- check_fit(x)
+  true_or_false(exponentiate, "exponentiate")
+  if (true_or_false(conf.int, "conf.int") || !is.null(x[["inference"]])) {
+    table <- tidy_inference(inference_of(x), exponentiate, check_level(conf.level, "conf.level"))
+    return(as_tidy(table[conf.int | !startsWith(names(table), "conf.")]))
   }
-  if (true_or_false(exponentiate, "exponentiate")) {
+  estimates <- stats::coef(x)
+  if (exponentiate) {
     if (is.list(estimates)) {
       abort(c(
         "{.arg exponentiate} is for linear fits: a network's weights are no log ratios.",
-        i = "{.fn net_effects} gives its hazard ratios."
+        i = "Put a term inside {.fn linear} for its ratio, or see {.fn net_effects}."
       ), "argument")
     }
     estimates <- exp(estimates)
@@ -64,6 +68,15 @@ tidy.net_fit <- function(x, exponentiate = FALSE, ...) {
   long <- tidy_matrix(estimates)
   outcome <- (colnames(estimates) %||% as.character(seq_len(ncol(estimates))))[long$unit]
   as_tidy(list(outcome = outcome, term = long$term, estimate = long$estimate))
+}
+
+tidy_inference <- function(inference, exponentiate, level) {
+  table <- coefficient_table(inference, level)
+  ratios <- c("estimate", "conf.low", "conf.high")
+  if (exponentiate) table[ratios] <- exp(table[ratios])
+  outcome <- inference[["outcome"]]
+  term <- as.character(inference[["column"]] %||% names(inference$coefficients))
+  Filter(Negate(is.null), c(list(outcome = outcome, term = term), table, list(y.level = outcome)))
 }
 
 tidy_member <- function(layers, member) {
@@ -83,12 +96,13 @@ tidy_matrix <- function(weights) {
 #' @export
 glance.net_fit <- function(x, ...) {
   x <- check_fit(x)
+  loglik <- known_loglik(x)
   as_tidy(list(
     head = x$head, recipe = x$control$recipe,
     members = network_count(x), parameters = length(networks_of(x)$weights[[1]]),
     epochs = x$epochs, stop_reason = x$stop_reason,
-    logLik = if (head_can(x$head, "likelihood")) as.numeric(stats::logLik(x)) else NA_real_,
-    nobs = x$n
+    logLik = as.numeric(loglik), AIC = stats::AIC(loglik), BIC = stats::BIC(loglik),
+    df.residual = stats::df.residual(x), nobs = observation_count(x)
   ))
 }
 

@@ -38,11 +38,23 @@ linear_coefficients <- function(fit) {
   if (ncol(beta) == 1) {
     return(stats::setNames(beta[, 1], rownames(beta)))
   }
-  outcomes <- fit$y$causes %||% fit$y$levels %||% fit$y[["names"]]
+  outcomes <- fit[["tau"]] %||% fit$y$causes %||% fit$y$levels %||% fit$y[["names"]]
   if (length(outcomes) == ncol(beta)) colnames(beta) <- outcomes
   if (head_can(fit$head, "classes")) t(beta[, -1, drop = FALSE] - beta[, 1]) else beta
 }
 
 is_linear <- function(fit) {
   length(networks_of(fit)$architecture$hidden) == 0 && has_plain_layers(fit)
+}
+
+# As linear_coefficients(), without any that the information showed to be aliased.
+estimable_coefficients <- function(fit) {
+  beta <- linear_coefficients(fit)
+  if (is.null(fit[["inference"]])) {
+    return(beta)
+  }
+  values <- fit$inference$coefficients[seq_along(beta)]
+  by_row <- is.matrix(beta) && head_can(fit$head, "classes")
+  beta[] <- if (by_row) matrix(values, nrow(beta), byrow = TRUE) else values
+  beta
 }

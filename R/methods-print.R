@@ -3,59 +3,14 @@
 print.net_fit <- function(x, ...) {
   fit <- check_fit(x)
   writeLines(describe_fit(fit))
-  if (is_linear(fit) && length(fit$blueprint$columns) %in% 1:50) {
+  if (is_partial(fit)) {
+    print_coefficients(coefficient_matrix(fit), fit)
+  } else if (is_linear(fit) && length(fit$blueprint$columns) %in% 1:50) {
     cat("\nCoefficients:\n")
     print(coef(fit), digits = 4)
     if (!is.null(x[["scale"]])) cat("Scale:", format(x$scale, digits = 4), "\n")
   }
   invisible(x)
-}
-
-#' @rdname net_fit-methods
-#' @export
-summary.net_fit <- function(object, ...) {
-  object <- check_fit(object)
-  control <- object$control
-  unused <- c("threads", "verbose", "cuts", if (control$validation == 0) "patience")
-  structure(class = "summary.net_fit", list(
-    fit = object, options = control[setdiff(names(option_checks), unused)],
-    training = training_measures(object)
-  ))
-}
-
-#' @export
-print.summary.net_fit <- function(x, ...) {
-  print(x$fit)
-  values <- vapply(x$options, function(value) toString(format(value, digits = 3, trim = TRUE)), "")
-  cat("\nOptions:\n")
-  cat(paste0("  ", format(names(values)), "  ", values), sep = "\n")
-  cat("\nOn the training rows, which flatter the model (see net_cv()):\n")
-  print(x$training, digits = 4)
-  invisible(x)
-}
-
-training_measures <- function(fit) {
-  fit$na.action <- NULL
-  weights <- fit$weights %||% rep(1, fit$n)
-  loglik <- if (head_can(fit$head, "likelihood")) {
-    c("log-likelihood" = as.numeric(logLik(fit)))
-  }
-  if (inherits(fit, "survnet")) {
-    return(c(loglik, concordance = training_concordance(fit, weights)))
-  }
-  c(loglik, response_measures(fit, weights))
-}
-
-training_concordance <- function(fit, weights) {
-  y <- fit$y
-  if (y$type == "interval" || fit$n < 2 || !any(y$status == 1)) {
-    return(NULL)
-  }
-  concordance <- survival::concordancefit(
-    event_outcome(y, 1), predict(fit), strata = fit$strata %||% rep(1L, fit$n),
-    weights = weights, reverse = TRUE, timefix = FALSE
-  )$concordance
-  if (!is.nan(concordance)) concordance # There may be no comparable pair.
 }
 
 counted <- function(n, thing) {
@@ -70,7 +25,8 @@ describe_fit <- function(fit) {
     Data = describe_data(fit),
     Dropped = if (length(dropped) > 0) toString(dropped),
     Network = describe_network(fit),
-    Training = describe_training(fit)
+    Training = describe_training(fit),
+    Recalibrated = describe_recalibration(fit[["recalibration"]])
   )
   c(describe_head(fit), paste0(format(paste0(names(lines), ":")), " ", lines))
 }
@@ -128,4 +84,12 @@ describe_training <- function(fit) {
     ),
     if (fit$control$keep_best) paste(", best of", counted(fit$control$ensemble, "start"))
   )
+}
+
+describe_recalibration <- function(recalibration) {
+  if (identical(recalibration$what, "slope")) {
+    paste("baseline and slope, which is", format(recalibration$slope, digits = 3))
+  } else {
+    recalibration$what
+  }
 }

@@ -5,18 +5,19 @@
 #'   nothing to those before it has `NA`. Competing causes have a column each, and so has each of
 #'   deephit's time shapes. For a plain network, one matrix for each layer, with the biases in its
 #'   first row, in the data's units. For an ensemble, such a list for each member; the `"auto"`
-#'   recipe's are on its own scale.
+#'   recipe's are on its own scale. For a network with [linear()] terms, their coefficients.
 #' * `fitted()`: `predict()` for the training rows.
 #' * `residuals()`: observed less fitted. For survival these are martingale residuals, with a column
 #'   for each competing cause.
-#' * `logLik()`: at the training rows. Its degrees of freedom count every weight, which overstates
-#'   them for a network that was penalised or stopped early.
-#' * `summary()`: adds the options used and the fit to the training rows.
+#' * `logLik()`: at the training rows. Its degrees of freedom are `NA` for a fit that was penalised,
+#'   stopped early or averaged, and so are `AIC()` and `BIC()`: compare such fits with [net_cv()].
+#' * `deviance()`: as in `glm`, or for survival minus twice the log-likelihood.
+#' * `summary()`: adds the table of coefficients, the options used and the fit to the training rows.
 #'
-#' A fit has no standard errors, and so no `vcov()` or `confint()`. [net_effects()] and
-#' [net_bootstrap()] give bootstrap intervals.
+#' For standard errors see [vcov.net_fit()].
 #'
 #' @param object,x A fit from [survnet()] or [mlp_fit()].
+#' @param conf.int The level of the intervals in a summary.
 #' @param type The only kind of residual that the fit has: `"martingale"` or `"response"`.
 #' @param ... For `fitted()`, arguments of `predict()`. Otherwise not used.
 #' @return See above.
@@ -32,8 +33,11 @@ NULL
 #' @export
 coef.net_fit <- function(object, ...) {
   object <- check_fit(object)
+  if (is_partial(object)) {
+    return(object$inference$coefficients)
+  }
   if (is_linear(object)) {
-    return(linear_coefficients(object))
+    return(estimable_coefficients(object))
   }
   members <- lapply(seq_len(network_count(object)), net_layers, fit = object)
   if (length(members) == 1) members[[1]] else members
@@ -83,28 +87,72 @@ martingales <- function(fit) {
 #' @export
 logLik.net_fit <- function(object, ...) {
   object <- check_fit(object)
-  if (!head_can(object$head, "likelihood")) {
-    abort("The loss of the {object$head} head is no likelihood.")
-  }
-  normal <- head_can(object$head, "dispersion")
+  if (!has_loglik(object)) abort("The loss of the {object$head} head is no likelihood.")
   value <- if (inherits(object, "mlp_fit")) response_loglik(object) else -object$loss
-  weights <- length(networks_of(object)$weights[[1]])
-  if (is_linear(object)) weights <- sum(!is.na(coef(object)))
-  # Spreads, and the levels of the intervals.
-  head <- object$model$head
-  shared <- length(c(head$spread$log_scale, head$grid$levels, if (normal) object$model$centre))
-  structure(value, df = weights + shared, nobs = stats::nobs(object), class = "logLik")
+  variances <- head_can(object$head, "dispersion") * length(object$model$centre)
+  structure(value, df = parameter_count(object) + variances, nobs = stats::nobs(object),
+            class = "logLik")
+}
+
+has_loglik <- function(fit) head_can(fit$head, "likelihood") || head_can(fit$head, "quantiles")
+
+# NA unless every weight was free to fit the training rows, since only then does a count of them
+# measure how much the fit is flattered.
+parameter_count <- function(fit) {
+  control <- fit$control
+  free <- control$recipe == "plain" && is.null(fit[["recalibration"]]) && !is_partial(fit) &&
+    all(unlist(control[c("penalty", "dropout", "validation")]) == 0) &&
+    (network_count(fit) == 1 || is_linear(fit))
+  if (!free) {
+    return(NA_real_)
+  }
+  weights <- if (is_linear(fit)) sum(!is.na(coef(fit))) else length(networks_of(fit)$weights[[1]])
+  as.double(weights + length(c(fit$model$head$spread$log_scale, fit$model$head$grid$levels)))
+}
+
+#' @rdname net_fit-methods
+#' @importFrom stats deviance
+#' @export
+deviance.net_fit <- function(object, ...) {
+  fit <- check_fit(object)
+  if (inherits(fit, "survnet")) {
+    return(-2 * as.numeric(logLik(fit)))
+  }
+  fit$na.action <- NULL
+  unname(colSums(as.matrix(unit_deviances(fit))))
+}
+
+#' @importFrom stats df.residual
+#' @export
+df.residual.net_fit <- function(object, ...) {
+  fit <- check_fit(object)
+  if (is_partial(fit)) {
+    return(min(fit$inference$df, stats::nobs(fit) - sum(!is.na(coef(fit)))))
+  }
+  # Several means or quantiles are separate models of the same rows.
+  separate <- if (inherits(fit, "mlp_fit") && fit$y$kind != "multiclass") length(fit$model$centre)
+  stats::nobs(fit) - parameter_count(fit) / (separate %||% 1)
 }
 
 #' @importFrom stats nobs
 #' @export
 nobs.net_fit <- function(object, ...) {
-  if (head_can(check_fit(object)$head, "proportional")) sum(object$y$status > 0) else object$n
+  fit <- check_fit(object)
+  if (head_can(fit$head, "proportional")) sum(fit$y$status > 0) else observation_count(fit)
 }
+
+# A row without trials is no observation.
+observation_count <- function(fit) fit$n - sum(fit$y[["trials"]] == 0)
 
 #' @importFrom stats formula
 #' @export
 formula.net_fit <- function(x, ...) {
   check_fit(x)$blueprint$formula %||%
     abort("This model was fitted to {.arg x} and {.arg y}, so it has no formula.")
+}
+
+# logLik(), or NA for a fit that cannot give it.
+known_loglik <- function(fit) {
+  lost <- isTRUE(fit[["stripped"]]) && inherits(fit, "mlp_fit")
+  if (has_loglik(fit) && !lost) logLik(fit) else structure(NA_real_, df = NA, nobs = NA, class = "logLik")
 }

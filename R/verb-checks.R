@@ -1,7 +1,7 @@
 # Arguments that the verbs around a fit share.
 
-check_level <- function(level) {
-  numbers_where(level, "level", "a number between 0 and 1", function(x) x > 0 & x < 1)
+check_level <- function(level, arg = "level") {
+  numbers_where(level, arg, "a number between 0 and 1", function(x) x > 0 & x < 1)
 }
 
 some_of <- function(values, choices, arg) {

@@ -6,7 +6,7 @@
 \alias{augment.net_fit}
 \title{Tidy summaries of a fit}
 \usage{
-\method{tidy}{net_fit}(x, exponentiate = FALSE, ...)
+\method{tidy}{net_fit}(x, exponentiate = FALSE, conf.int = FALSE, conf.level = 0.95, ...)
 
 \method{glance}{net_fit}(x, ...)
 
@@ -15,8 +15,10 @@
 \arguments{
 \item{x}{A fit from \code{\link[=survnet]{survnet()}} or \code{\link[=mlp_fit]{mlp_fit()}}.}
 
-\item{exponentiate}{Whether to give a linear fit's coefficients as ratios, such as hazard or odds
-ratios.}
+\item{exponentiate}{Whether to give the estimates and their limits as ratios, such as hazard or
+odds ratios. Standard errors stay on the log scale.}
+
+\item{conf.int, conf.level}{Whether to add \code{conf.low} and \code{conf.high}, and at what level.}
 
 \item{...}{For \code{augment()}, arguments of \code{predict()} such as \code{type} and \code{times}.}
 
@@ -25,12 +27,15 @@ ratios.}
 \value{
 A tibble.
 \itemize{
-\item \code{tidy()} lays out \code{\link[=coef]{coef()}}. A linear fit has \code{term} and \code{estimate}, and \code{outcome} if it has
-several causes, classes or responses. A network has a row for each weight, with its \code{member},
-\code{layer}, the \code{term} it comes from and the \code{unit} it goes to. Layer 0 is the linear path from
-the inputs straight to the outputs.
+\item \code{tidy()} lays out \code{\link[=coef]{coef()}}. A linear fit, or a network with \code{\link[=linear]{linear()}} terms, has \code{term} and
+\code{estimate}, and with \link[=vcov.net_fit]{standard errors} also \code{std.error}, \code{statistic} and \code{p.value}.
+Several causes, classes or responses are told apart by \code{outcome}, which \code{y.level} repeats for
+\code{mice::pool()}. Any other network has a row for each weight, with its \code{member}, \code{layer}, the
+\code{term} it comes from and the \code{unit} it goes to. Layer 0 is the linear path from the inputs
+straight to the outputs.
 \item \code{glance()} has one row: \code{head}, \code{recipe}, \code{members}, \code{parameters} (in each member), \code{epochs},
-\code{stop_reason}, \code{logLik} (on the training rows; \code{NA} for the deephit head) and \code{nobs} (rows).
+\code{stop_reason}, \code{logLik} (on the training rows; \code{NA} for the deephit head), \code{AIC}, \code{BIC} and
+\code{df.residual} (\code{NA} for a fit that was penalised, stopped early or averaged) and \code{nobs} (rows).
 \item \code{augment()} adds the prediction to the data as \code{.fitted}, or as columns \verb{.fitted_<name>} for
 several classes, responses or times.
 }
@@ -41,7 +46,7 @@ The three verbs of the broom package. They need the tibble package.
 \examples{
 \dontshow{if (requireNamespace("tibble", quietly = TRUE)) withAutoprint(\{ # examplesIf}
 fit <- survnet(Surv(time, status) ~ karno + age, veteran, hidden = 0)
-tidy(fit, exponentiate = TRUE)
+tidy(fit, exponentiate = TRUE, conf.int = TRUE)
 glance(fit)
 augment(fit, veteran[1:3, c("karno", "age")], type = "survival", times = c(30, 90))
 \dontshow{\}) # examplesIf}

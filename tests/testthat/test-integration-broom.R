@@ -3,12 +3,12 @@ skip_if_not_installed("tibble")
 test_that("tidy gives a linear fit's coefficients as its classical model has them", {
   cox <- coef(coxph(Surv(time, status) ~ karno + celltype, veteran))
   expect_equal(
-    tidy(survnet(Surv(time, status) ~ karno + celltype, veteran, hidden = 0)),
+    tidy(survnet(Surv(time, status) ~ karno + celltype, veteran, hidden = 0))[1:2],
     tibble::tibble(term = names(cox), estimate = unname(cox)),
     tolerance = 1e-6
   )
   expect_equal(
-    tidy(mlp_fit(mpg + hp ~ wt, mtcars, hidden = 0)),
+    tidy(mlp_fit(mpg + hp ~ wt, mtcars, hidden = 0))[1:3],
     tibble::tibble(
       outcome = rep(c("mpg", "hp"), each = 2), term = rep(c("(Intercept)", "wt"), 2),
       estimate = c(coef(lm(cbind(mpg, hp) ~ wt, mtcars)))
@@ -73,6 +73,6 @@ test_that("tidy gives ratios on request, and refuses what it cannot give", {
   formula <- Surv(time, status) ~ karno + age
   fit <- survnet(formula, veteran, hidden = 0)
   expect_close(tidy(fit, exponentiate = TRUE)$estimate, exp(coef(coxph(formula, veteran))))
-  expect_abort(tidy(fit, conf.int = TRUE), "net_effects")
+  expect_abort(tidy(quick_survnet(formula, veteran), conf.int = TRUE), "linear")
   expect_abort(tidy(quick_survnet(formula, veteran), exponentiate = TRUE), "linear fits")
 })

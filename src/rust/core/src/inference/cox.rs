@@ -87,8 +87,8 @@ impl<'a> Risks<'a> {
     ) -> (Array2<f64>, Vec<f64>) {
         let (sets, rows, width) = (self.sums.sets, design.rows(), design.width());
         let mut hazard = self.by_slot(|share, inverse| [inverse, share * inverse]);
-        let mut squares =
-            self.by_slot(|share, inverse| [1.0, share, share * share].map(|s| s * inverse * inverse));
+        let mut squares = self
+            .by_slot(|share, inverse| [1.0, share, share * share].map(|s| s * inverse * inverse));
         for (slot, (hazard, squares)) in hazard.iter_mut().zip(&mut squares).enumerate() {
             hazard.iter_mut().chain(squares).for_each(|value| *value *= emphasis(slot));
         }
@@ -125,7 +125,8 @@ impl<'a> Risks<'a> {
         for (sizes, first) in size.chunks_mut(most).zip((0..).step_by(most)) {
             let (taken, panel) = (sizes.len(), &mut panel[..rows * sizes.len()]);
             let columns = panel.chunks_exact_mut(rows).zip(sizes).zip(first..);
-            let jobs: Vec<_> = columns.map(|job| (job, scores.next().unwrap_or_default())).collect();
+            let jobs: Vec<_> =
+                columns.map(|job| (job, scores.next().unwrap_or_default())).collect();
             parallel::each(jobs.into_iter(), |(((x, size), column), scores)| {
                 // Fresh memory would cost as much as the sweeps.
                 let mut sums = spare.lock().ok().and_then(|mut all| all.pop()).unwrap_or_default();
@@ -168,7 +169,8 @@ fn null_loss(sets: &RiskSets, labels: &Labels) -> f64 {
     let scores = if labels.offset.is_empty() { &vec![0.0; labels.rows] } else { &labels.offset };
     let Risks { units, mut inverses, .. } = Risks::new(sets, labels, scores);
     vectorised!(inverses.iter_mut().for_each(|value| *value = fast_ln(*value)));
-    let own = |row: usize| sets.event_weight[row] * (units[labels.stratum(row) as usize] - scores[row]);
+    let own =
+        |row: usize| sets.event_weight[row] * (units[labels.stratum(row) as usize] - scores[row]);
     (0..labels.rows).map(own).sum::<f64>() - dot(&inverses, &sets.term_weight)
 }
 
@@ -189,7 +191,8 @@ pub(super) fn curvature(
         null_loss: None,
     };
     for cause in 0..labels.levels {
-        let (scores, own) = (scores_of(outputs, labels, cause)?, cause * width..(cause + 1) * width);
+        let (scores, own) =
+            (scores_of(outputs, labels, cause)?, cause * width..(cause + 1) * width);
         let sets = risk_sets(labels, &timeline, request, cause);
         let residuals = &mut all.scores[own.start * clusters..own.end * clusters];
         let risks = Risks::new(&sets, labels, &scores);
@@ -234,7 +237,8 @@ pub fn risk_set_table(
     check_memory(32.0 * (sets.keys.len() * request.columns.len()) as f64)?;
     let (design, risks) = (Design::new(x, request), Risks::new(&sets, labels, &scores));
     let slots: Vec<usize> = sets.strata.iter().flat_map(|slots| slots.clone().skip(1)).collect();
-    let sums = risks.by_slot(|share, inverse| [inverse, inverse * inverse, share * inverse * inverse]);
+    let sums =
+        risks.by_slot(|share, inverse| [inverse, inverse * inverse, share * inverse * inverse]);
     let unit = |slot: usize| (-risks.units[stratum_of(sets.keys[slot]) as usize]).exp();
     let event_slot = |&cell: &u32| (cell % 2 == 1).then_some(cell as usize / 2);
     let entry = |cell| event_slot(cell).map_or(0, |own| slots.partition_point(|&slot| slot <= own));

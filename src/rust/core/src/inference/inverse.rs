@@ -34,6 +34,7 @@ pub fn generalised(matrix: &Array2<f64>, size: &[f64]) -> Option<(Array2<f64>, V
     }
     let mut scaled = Mat::zeros(count, count);
     inverse(scaled.as_mut(), lower.as_ref(), Par::Seq, stack);
-    let value = |(i, j): (usize, usize)| unit[i.max(j)] * scaled[(i.max(j), i.min(j))] * unit[i.min(j)];
+    let value =
+        |(i, j): (usize, usize)| unit[i.max(j)] * scaled[(i.max(j), i.min(j))] * unit[i.min(j)];
     Some((Array2::from_shape_fn((count, count), value), singular))
 }

@@ -119,10 +119,15 @@ impl Request {
 fn sandwich(bread: &Array2<f64>, scores: &[f64], clusters: usize) -> Array2<f64> {
     let size = bread.nrows();
     let scores = Layout::ColumnMajor.view(scores, clusters, size);
-    let meat = sum_over_blocks(clusters, (size, size), || (), |(), rows, total| {
-        let part = scores.slice_axis(ndarray::Axis(0), rows.into());
-        add_product(total.view_mut(), part.t(), part);
-    });
+    let meat = sum_over_blocks(
+        clusters,
+        (size, size),
+        || (),
+        |(), rows, total| {
+            let part = scores.slice_axis(ndarray::Axis(0), rows.into());
+            add_product(total.view_mut(), part.t(), part);
+        },
+    );
     let mut result = product(product(bread.view(), meat.view()).view(), bread.view());
     mirror_lower(&mut result);
     result

@@ -22,7 +22,8 @@ impl<'a> RiskSums<'a> {
             sums.over_rows(risks.iter().copied(), &mut totals);
             let absent = sums.absent(risks.iter().copied());
             let mut slots = sets.strata.iter().flat_map(|slots| slots.clone().skip(1));
-            sums.by_tree = slots.any(|at| totals[at][0] + totals[at][1] < CANCELLATION * absent[at]);
+            sums.by_tree =
+                slots.any(|at| totals[at][0] + totals[at][1] < CANCELLATION * absent[at]);
         }
         sums
     }
@@ -33,7 +34,10 @@ impl<'a> RiskSums<'a> {
         sums.clear();
         sums.resize(sets.keys.len(), [0.0; 2]);
         let cells = sums.as_flattened_mut();
-        sets.cell.iter().zip(values.clone()).for_each(|(&cell, value)| cells[cell as usize] += value);
+        sets.cell
+            .iter()
+            .zip(values.clone())
+            .for_each(|(&cell, value)| cells[cell as usize] += value);
         if self.by_tree {
             let mut tree = vec![0.0; 2 * sums.len()];
             for (row, value) in values.enumerate() {
@@ -62,7 +66,9 @@ impl<'a> RiskSums<'a> {
         if self.by_tree {
             let mut tree = vec![0.0; values.len()];
             tree.extend(values.iter().map(|value| value[0]));
-            (1..values.len()).rev().for_each(|node| tree[node] = tree[2 * node] + tree[2 * node + 1]);
+            (1..values.len())
+                .rev()
+                .for_each(|node| tree[node] = tree[2 * node] + tree[2 * node + 1]);
             for (row, &cell) in sets.cell.iter().enumerate() {
                 let mut sum = if cell % 2 == 1 { values[cell as usize / 2][1] } else { 0.0 };
                 cover(values.len(), self.survived(row), |node| sum += tree[node]);

@@ -107,11 +107,19 @@ impl Loss<'_> {
     }
 
     /// The derivatives of [`Self::gradients`] in one output.
-    fn derivatives(&self, head: &mut dyn Head, rows: &Range<usize>, output: usize) -> [Vec<f64>; 2] {
+    fn derivatives(
+        &self,
+        head: &mut dyn Head,
+        rows: &Range<usize>,
+        output: usize,
+    ) -> [Vec<f64>; 2] {
         let width = self.free.end;
         let [above, below] = [1.0, -1.0].map(|sign| {
             let mut moved = self.outputs_of(rows).to_vec();
-            moved[output..].iter_mut().step_by(width).for_each(|at| *at += sign * self.steps[output]);
+            moved[output..]
+                .iter_mut()
+                .step_by(width)
+                .for_each(|at| *at += sign * self.steps[output]);
             moved
         });
         let mut result = self.gradients(head, rows, &above);
@@ -144,7 +152,8 @@ impl Loss<'_> {
             let common = RowMajor.view(&common, count, shared);
             add_product(total.slice_mut(s![self.place(output), ..shared]), x.t(), common);
             for other in self.free.start..=output {
-                let weights: Vec<f64> = own[other..].iter().step_by(self.free.end).copied().collect();
+                let weights: Vec<f64> =
+                    own[other..].iter().step_by(self.free.end).copied().collect();
                 vectorised!(for (to, from) in
                     weighted.chunks_exact_mut(count).zip(block.chunks_exact(count))
                 {
