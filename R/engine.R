@@ -119,13 +119,3 @@ engine_layer <- function(weights, input, leak, grad_output = NULL, sums_below = 
     rows = ncol(input), leak = leak
   )))
 }
-
-# availableCores() starts a process, so its answer is kept until something that it reads changes.
-default_threads <- function() {
-  key <- list(Sys.getpid(), getOption("mc.cores"), Sys.getenv("_R_CHECK_LIMIT_CORES_"))
-  if (!identical(key, remembered$cores_key)) {
-    remembered$cores <- unname(parallelly::availableCores())
-    remembered$cores_key <- key
-  }
-  remembered$cores
-}

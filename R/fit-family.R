@@ -33,7 +33,7 @@ family_tau <- function(family, tau) {
     return(check_tau(tau %||% 0.5))
   }
   if (!is.null(tau)) {
-    warn("{.arg tau} has no effect without {.code family = \"quantile\"}.", "argument")
+    warn("{.arg tau} has no effect without {.code family = \"quantile\"}.", "unused")
   }
   NULL
 }

@@ -75,6 +75,7 @@ mlp_fit <- function(formula, data, weights, subset, na.action, ..., family = NUL
   control[c("head", "output")] <- target[c("head", "output")]
   control$tau <- tau
   check_perceptron(data, control)
+  warn_of_idle_arguments(named, control)
   outputs <- if (head_can(control$head, "classes")) length(data$y$levels) else ncol(target$values)
   control <- with_start_weights(control, named, training, max(outputs, length(tau)))
 

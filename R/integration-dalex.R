@@ -1,8 +1,9 @@
 #' Explain fits with DALEX
 #'
 #' `DALEX::explain()` takes any fit without a `predict_function`. What it explains is the mean, the
-#' second class's probability, every class's probability, or for [survnet()] the score of
-#' `type = "lp"`. `predict_function_target_column` picks one class or response.
+#' quantile, the second class's probability, every class's probability, or for [survnet()] the score
+#' of `type = "lp"`. `predict_function_target_column` picks one class, response or quantile. Most
+#' of DALEX needs that for several responses or quantiles.
 #'
 #' DALEX's residuals and losses do not allow for censoring. Use its profiles and break-downs on a
 #' survival fit, and [net_importance()] for importance.

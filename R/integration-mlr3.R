@@ -4,7 +4,9 @@
 #' call [mlp_fit()]. They take weights, missing values and features of any type but `POSIXct`.
 #'
 #' Their parameters are the options of [net_control()] that shape the network and its training.
-#' `threads` starts at 1, as is usual in mlr3; `mlr3::set_threads()` raises it.
+#' `threads` starts at 1, as is usual in mlr3; `mlr3::set_threads()` raises it. Regression also has
+#' `family`, `"gaussian"` or `"poisson"`. With the predict type `"quantiles"` it fits the learner's
+#' `quantiles` instead.
 #'
 #' @examplesIf requireNamespace("mlr3", quietly = TRUE)
 #' learner <- mlr3::lrn("classif.survnet", hidden = 8, predict_type = "prob")
@@ -20,9 +22,11 @@ register_mlr3 <- function() {
     predict_types = c("response", "prob"), properties = c("twoclass", "multiclass"),
     predict = mlr3_classes
   ))
+  regression_types <- names(mlr3::mlr_reflections$learner_predict_types$regr)
   mlr3::mlr_learners$add("regr.survnet", mlr3_learner(
     "regr", mlr3::LearnerRegr,
-    predict_types = "response", properties = character(), predict = mlr3_means
+    predict_types = intersect(c("response", "quantiles"), regression_types),
+    properties = character(), predict = mlr3_numbers
   ))
 }
 
@@ -37,7 +41,8 @@ mlr3_learner <- function(task_type, parent, predict_types, properties, predict) 
     inherit = parent,
     public = list(initialize = function() {
       super$initialize(
-        id = id, label = "Neural Network", packages = "survnet", param_set = mlr3_parameters(),
+        id = id, label = "Neural Network", packages = "survnet",
+        param_set = mlr3_parameters(task_type),
         predict_types = predict_types, properties = c(properties, "weights", "missings"),
         feature_types = c(
           "logical", "integer", "numeric", "character", "factor", "ordered", "Date"
@@ -47,39 +52,57 @@ mlr3_learner <- function(task_type, parent, predict_types, properties, predict) 
     }),
     private = list(
       .train = function(task) {
-        control <- do.call(net_control, self$param_set$get_values(tags = "train"))
+        options <- self$param_set$get_values(tags = "train")
+        if (task_type == "regr") options <- with_mlr3_family(options, self)
         weights <- private$.get_weights(task)
-        mlp_fit(
-          mlr3_features(task), task$truth(), weights = !!weights, control = control,
-          family = if (task_type == "regr") "gaussian"
-        )
+        rlang::exec(mlp_fit, mlr3_features(task), task$truth(), weights = weights, !!!options)
       },
       .predict = function(task) predict(self, task)
     )
   )
 }
 
-mlr3_parameters <- function() {
-  real <- function(lower, upper = Inf) paradox::p_dbl(lower, upper, tags = "train")
-  count <- function(lower) paradox::p_int(lower, tags = "train")
+with_mlr3_family <- function(options, learner) {
+  if (learner$predict_type != "quantiles") {
+    return(override(list(family = "gaussian"), options))
+  }
+  if (!is.null(options[["family"]]) || is.null(learner$quantiles)) {
+    abort("The predict type {.val quantiles} needs the learner's {.field quantiles}, and no
+           {.arg family}.", "argument")
+  }
+  c(options, list(family = "quantile", tau = learner$quantiles))
+}
+
+# paradox's bounds are closed, so an open one becomes the nearest number inside it.
+mlr3_parameters <- function(task_type) {
+  real <- function(lower, upper = .Machine$double.xmax) {
+    paradox::p_dbl(lower, upper, tolerance = 0, tags = "train")
+  }
+  share <- function() real(0, 1 - .Machine$double.eps)
+  count <- function(lower, upper = 1e9) paradox::p_int(lower, upper, tags = "train")
   choice <- function(levels) paradox::p_fct(levels, tags = "train")
-  paradox::ps(
+  check_layers <- function(value) {
+    tryCatch(is.numeric(check_hidden(value, "hidden")), survnet_error = conditionMessage)
+  }
+  parameters <- list(
     recipe = choice(c("auto", "plain")),
-    hidden = paradox::p_uty(tags = "train"),
+    hidden = paradox::p_uty(custom_check = check_layers, tags = "train"),
     activation = choice(activations),
     algorithm = choice(algorithms),
-    learn_rate = real(0),
-    epochs = count(1L),
-    batch_size = count(1L),
-    dropout = real(0, 1),
+    learn_rate = real(.Machine$double.xmin),
+    epochs = count(0),
+    batch_size = count(1),
+    dropout = share(),
     penalty = real(0),
-    ensemble = count(1L),
-    validation = real(0, 1),
-    patience = count(1L),
+    ensemble = count(1, 10000),
+    validation = share(),
+    patience = count(1),
     standardize = paradox::p_lgl(tags = "train"),
     precision = choice(c("single", "double")),
-    threads = paradox::p_int(1L, init = 1L, tags = c("train", "threads"))
+    threads = paradox::p_int(1, 1024, init = 1L, tags = c("train", "threads"))
   )
+  if (task_type == "regr") parameters$family <- choice(c("gaussian", "poisson"))
+  do.call(paradox::ps, parameters)
 }
 
 mlr3_features <- function(task) task$data(cols = task$feature_names)
@@ -91,6 +114,16 @@ mlr3_classes <- function(learner, task) {
   list(response = as.character(stats::predict(learner$model, mlr3_features(task), type = "class")))
 }
 
-mlr3_means <- function(learner, task) {
-  list(response = stats::predict(learner$model, mlr3_features(task)))
+mlr3_numbers <- function(learner, task) {
+  tau <- learner$model[["tau"]]
+  if (!identical(tau, if (learner$predict_type == "quantiles") as.double(learner$quantiles))) {
+    abort("The learner was trained for another predict type or other quantiles. Train it again.")
+  }
+  predicted <- stats::predict(learner$model, mlr3_features(task))
+  if (is.null(tau)) {
+    return(list(response = predicted))
+  }
+  list(quantiles = structure(
+    unname(as.matrix(predicted)), probs = tau, response = learner$quantile_response
+  ))
 }

@@ -36,6 +36,7 @@ as_neuralnet <- function(fit, data = NULL) {
   if (!inherits(fit, "mlp_fit")) abort_value("fit", "a fit from mlp_fit()", fit)
   fit <- check_fit(fit)
   check_convertible(fit)
+  check_unstripped(fit, "as_neuralnet()")
   rlang::check_installed("neuralnet", "to make its objects.")
   inputs <- training_design(fit, data, parent.frame())
   targets <- choose_loss(fit$y, family_of(fit), fit$options, fit$control$activation)$values
@@ -69,7 +70,8 @@ as_neuralnet <- function(fit, data = NULL) {
 squared_error <- function(x, y) (y - x)^2 / 2 * is.finite(y)
 
 check_convertible <- function(fit) {
-  problem <- if (!has_plain_layers(fit) || network_count(fit) > 1) {
+  single <- length(fit$model$members) == 1 && network_count(fit) == 1
+  problem <- if (!single || !has_plain_layers(fit)) {
     c("{.arg fit} is not a single plain network.", i = "Fit it with {.code recipe = \"plain\"}.")
   } else if (head_can(fit$head, "classes")) {
     c("neuralnet has no softmax output for several classes.",

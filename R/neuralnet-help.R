@@ -40,6 +40,7 @@
 #'   softmax for more. With it, each level of a factor has its own output, as in neuralnet.
 #' * `err.fct = "ce"` always has logistic outputs, whatever `act.fct` and `linear.output` say.
 #' * `act.fct` and `err.fct` are names, not R functions. `act.fct` may be any `activation`.
+#' * An argument that the algorithm or the loss does not read draws a warning.
 #' * A fit that reaches `stepmax` warns and keeps its weights.
 #' * Too few `startweights` are an error, where neuralnet would draw random ones.
 #' * `predict()` matches columns by name. For classes it gives probabilities: outputs are cut to

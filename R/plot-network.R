@@ -6,6 +6,7 @@ most_edges <- 48
 
 plot_network <- function(fit, member, max_units) {
   members <- network_count(fit)
+  if (members == 0) abort("This fit has no network to draw.")
   member <- whole_number(member, "member", most = members)
   layers <- net_layers(fit, member)
   weights <- lapply(layers, function(layer) layer[-1, , drop = FALSE])
@@ -25,7 +26,8 @@ plot_network <- function(fit, member, max_units) {
     if (any(lengths(drawn)[-1] * lengths(drawn)[-last] > most_edges)) {
       paste("Only the", most_edges, "largest of a layer are drawn.")
     },
-    if (!is.null(attr(layers, "linear_path"))) "The linear path to the outputs is not drawn."
+    if (!is.null(attr(layers, "linear_path"))) "The linear path to the outputs is not drawn.",
+    if (length(fit$model$members) > 1) "The model also has an additive part, which is not drawn."
   )
   label <- function(column, side) {
     ggplot2::geom_text(

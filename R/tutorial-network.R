@@ -11,7 +11,8 @@
 #' @param seed The seed for those weights, which leaves your own random numbers as they were; or
 #'   `NULL` to draw from yours.
 #' @param weights A list as from `weightinit()`.
-#' @param leaky The slope of hidden units below zero, from 0 to 1.
+#' @param leaky The slope of hidden units below zero, from 0 to 1. `backprop()` uses the slope that
+#'   made `cache`, and warns if it is given another.
 #' @param cache The result of `forwardprop()`.
 #' @param dcache The result of `backprop()`.
 #' @return With `L` layers:
@@ -120,12 +121,13 @@ backprop <- function(weights, cache, X, delta, time, leaky = 0.01) {
   require_arguments("weights", "cache", "X", "delta", "time")
   layers <- read_layers(weights, "weights")
   labels <- event_labels(delta, time)
-  leaky <- slope_for(weights, leaky)
   units <- layer_units(layers)
   depth <- length(layers)
   check_one_output(units[depth], "weights")
   X <- feature_matrix(X, layer_inputs(layers)[1], length(time))
   stored <- function(letter, at) cached(cache, letter, at, units[at], length(time))
+  given <- !missing(leaky)
+  leaky <- forward_slope(stored, depth, check_leaky(leaky), given)
 
   grad_output <- breslow_loss(stored("A", depth), labels)$gradient
   parts <- vector("list", depth)
@@ -141,6 +143,25 @@ backprop <- function(weights, cache, X, delta, time, leaky = 0.01) {
     grad_output <- step$grad_input
   }
   numbered(rev(parts), c("dZ", "dW", "db"), depth:1)
+}
+
+# Any hidden unit below zero shows the slope of the forward pass. With none, it does not matter.
+forward_slope <- function(stored, depth, leaky, given) {
+  hidden <- function(letter) unlist(lapply(seq_len(depth - 1), stored, letter = letter))
+  sums <- hidden("Z")
+  if (min(sums, 0) == 0) {
+    return(leaky)
+  }
+  used <- hidden("A")[which.min(sums)] / min(sums)
+  if (abs(used - leaky) < 1e-12) {
+    return(leaky)
+  }
+  if (used < 0 || used > 1) abort("{.arg cache} is not from {.fn forwardprop}.", "argument")
+  if (given) {
+    warn("{.arg cache} was made with {.code leaky = {signif(used, 6)}}, which is used in place of
+          {leaky}.", "leaky")
+  }
+  used
 }
 
 #' @rdname weightinit

@@ -55,3 +55,15 @@ test_that("DALEX's profile of a linear survival fit has coxph's slope", {
     tolerance = 1e-5
   )
 })
+
+test_that("DALEX explains counts, one of several quantiles, and sparse predictors", {
+  skip_if_not_installed("DALEX")
+  x <- Matrix::Matrix(as.matrix(mtcars[c("vs", "am")]), sparse = TRUE)
+  explainer <- explain_quietly(mlp_fit(x, mtcars$carb, family = poisson, hidden = 0), x)
+  expect_equal(explainer$model_info$type, "regression")
+  expect_close(explainer$y_hat, fitted(glm(carb ~ vs + am, poisson, mtcars)))
+
+  fit <- mlp_fit(dist ~ speed, cars, family = "quantile", tau = c(0.1, 0.9), hidden = 0)
+  upper <- explain_quietly(fit, cars["speed"], predict_function_target_column = "0.9")
+  expect_close(upper$y_hat, fitted(fit)[, 2])
+})

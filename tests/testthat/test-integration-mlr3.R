@@ -41,3 +41,33 @@ test_that("a class that the training rows lack gets probability 0", {
   expect_true(all(prediction$prob[, "setosa"] == 0))
   expect_gt(mean(prediction$response == prediction$truth), 0.9)
 })
+
+test_that("mlr3's bounds are the values that a fit accepts", {
+  skip_if_not_installed("mlr3")
+  parameters <- mlr3::lrn("regr.survnet")$param_set
+  accepted <- function(values) !inherits(try(do.call(net_control, values), TRUE), "try-error")
+  for (name in parameters$ids(class = c("ParamDbl", "ParamInt"))) {
+    for (value in c(parameters$lower[[name]], parameters$upper[[name]], -1, 0, 1, 2e4, Inf)) {
+      values <- setNames(list(value), name)
+      if (name != "batch_size" || value < Inf) {
+        expect_identical(parameters$test(values), accepted(values), label = paste(name, value))
+      }
+    }
+  }
+  expect_false(parameters$test(list(hidden = c(4, 0))))
+})
+
+test_that("the regression learner fits two values, counts and quantiles", {
+  skip_if_not_installed("mlr3", "0.21.0")
+  task <- mlr3::as_task_regr(transform(cars, dist = 10 + 10 * (dist > 40)), "dist", id = "cars")
+  predicted <- function(...) mlr3::lrn("regr.survnet", hidden = 0, ...)$train(task)$predict(task)
+  expect_close(predicted()$response, fitted(lm(dist ~ speed, task$data())))
+  expect_close(predicted(family = "poisson")$response,
+               fitted(glm(dist ~ speed, poisson, task$data())))
+
+  task <- mlr3::as_task_regr(cars, "dist", id = "cars")
+  found <- predicted(predict_type = "quantiles", quantiles = c(0.2, 0.5), quantile_response = 0.5)
+  direct <- mlp_fit(dist ~ speed, cars, family = "quantile", tau = c(0.2, 0.5), hidden = 0)
+  expect_close(found$quantiles, fitted(direct))
+  expect_close(found$response, fitted(direct)[, 2])
+})

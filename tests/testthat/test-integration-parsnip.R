@@ -11,6 +11,7 @@ test_that("the engine is registered whichever package is loaded first", {
     engines$mode[engines$engine == "survnet"]
   }
   expected <- c("regression", "classification", "censored regression")
+  if (packageVersion("parsnip") >= "1.3.0") expected <- c(expected, "quantile regression")
   expect_setequal(modes("survnet"), expected)
   expect_setequal(callr::r(modes, list(c("parsnip", "survnet"))), expected)
 })
@@ -91,10 +92,53 @@ test_that("weighted censored regression equals coxph", {
   expect_equal(score(increasing = FALSE), -score())
 })
 
+test_that("`penalty` works with `dropout`, and other engines still refuse that", {
+  skip_if_not_installed("parsnip")
+  skip_if_not_installed("nnet")
+  spec <- network("regression", penalty = 0.02, dropout = 0.2, epochs = 2)
+  fits <- list(parsnip::fit(spec, mpg ~ wt, mtcars), parsnip::fit_xy(spec, cars[1], cars$dist))
+  for (fit in fits) {
+    expect_equal(fit$fit$control[c("penalty", "dropout")], list(penalty = 0.02, dropout = 0.2))
+    expect_identical(fit$spec$args, spec$args)
+  }
+  expect_error(parsnip::fit(parsnip::set_engine(spec, "nnet"), mpg ~ wt, mtcars), "dropout")
+  expect_s3_class(parsnip::fit(parsnip::mlp("regression"), mpg ~ wt, mtcars)$fit, "nnet")
+})
+
+test_that("predictors may have the names of the fitter's arguments", {
+  skip_if_not_installed("parsnip")
+  data <- with(mtcars, data.frame(mpg, weights = wt - 3, data = hp, formula = qsec))
+  spec <- network("regression", hidden_units = 0)
+  expect_close(coef(parsnip::fit(spec, mpg ~ ., data)$fit), coef(lm(mpg ~ ., data)))
+  fit <- parsnip::fit(spec, mpg ~ ., data, case_weights = parsnip::frequency_weights(mtcars$carb))
+  expect_close(coef(fit$fit), coef(lm(mpg ~ ., data, weights = mtcars$carb)))
+})
+
+test_that("counts, quantiles and sparse predictors pass through parsnip", {
+  skip_if_not_installed("parsnip", "1.3.0")
+  spec <- parsnip::set_engine(network("regression", hidden_units = 0), "survnet", family = poisson)
+  x <- Matrix::Matrix(as.matrix(mtcars[c("vs", "am")]), sparse = TRUE)
+  expect_close(predict(parsnip::fit_xy(spec, x, mtcars$carb), x)$.pred,
+               fitted(glm(carb ~ vs + am, poisson, mtcars)))
+
+  spec <- parsnip::set_mode(network("unknown", hidden_units = 0), "quantile regression",
+                            quantile_levels = c(0.2, 0.7))
+  predicted <- predict(parsnip::fit(spec, dist ~ speed, cars), cars)$.pred_quantile
+  direct <- mlp_fit(dist ~ speed, cars, family = "quantile", tau = c(0.2, 0.7), hidden = 0)
+  expect_close(as.matrix(predicted), fitted(direct))
+})
+
+test_that("censored is required where it is installed", {
+  skip_if_not_installed("parsnip")
+  required <- parsnip::required_pkgs(network("censored regression"))
+  expect_identical("censored" %in% required, nzchar(system.file(package = "censored")))
+})
+
 tuned <- function(mode, formula, data, ...) {
   set.seed(1)
   spec <- parsnip::mlp(
-    mode = mode, hidden_units = parsnip::tune(), activation = parsnip::tune()
+    mode = mode, hidden_units = parsnip::tune(), activation = parsnip::tune(),
+    penalty = parsnip::tune(), dropout = parsnip::tune()
   )
   results <- tune::tune_grid(
     parsnip::set_engine(spec, "survnet", ensemble = 2, threads = 1), formula,

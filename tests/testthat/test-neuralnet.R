@@ -174,3 +174,14 @@ test_that("as_neuralnet() refuses what neuralnet cannot hold", {
   skip_if_not_installed("neuralnet")
   refused(mlp_fit(am ~ wt, mtcars, recipe = "plain", epochs = 1), "relu")
 })
+
+test_that("an argument of neuralnet's that has no effect draws a warning", {
+  fit <- function(formula, ...) unconverged(mlp_fit(formula, mtcars, stepmax = 3, ...))
+  expect_warn(fit(mpg ~ wt, lifesign.step = 10), "`lifesign.step` has no effect")
+  expect_warn(fit(mpg ~ wt, learningrate = 0.1), "has no effect")
+  expect_warn(fit(mpg ~ wt, threshold = 1, algorithm = "adam"), "`threshold`.*adam")
+  expect_warn(fit(am ~ wt, learningrate.factor = 1:2, algorithm = "backprop"), "backprop")
+  expect_warn(fit(am ~ wt, linear.output = TRUE), "`linear.output`")
+  expect_warn(fit(carb ~ wt, linear.output = FALSE, family = poisson), "`linear.output`")
+  expect_silent(fit(am ~ wt, linear.output = FALSE, threshold = 1, learningrate.limit = 1:2))
+})

@@ -167,3 +167,21 @@ test_that("bad arguments are refused by name", {
     refused(weightinit(c(1e6, 1e6, 1), 2), "memory")
   })
 })
+
+test_that("backprop() differentiates the forward pass that made its cache", {
+  withr::local_seed(1)
+  X <- matrix(rnorm(40), 2)
+  time <- rexp(20)
+  delta <- rep(1, 20)
+  weights <- weightinit(c(3, 2, 1), 2)
+  for (leaky in c(0, 0.3, 1)) {
+    loss <- function(W1) {
+      fproploss(forwardprop(replace(weights, "W1", list(W1)), X, leaky), delta, time)
+    }
+    cache <- forwardprop(weights, X, leaky)
+    expect_silent(found <- backprop(weights, cache, X, delta, time))
+    expect_close(found$dW1, slopes_of(loss, weights$W1))
+    expect_warn(other <- backprop(weights, cache, X, delta, time, leaky = 0.5), "made with")
+    expect_identical(other, found)
+  }
+})
