@@ -48,6 +48,14 @@ impl Head for Bernoulli {
         })
     }
 
+    fn curvature(&mut self, outputs: &[f64], _: &[f64], _: &[f64], output: usize) -> Vec<f64> {
+        self.targets.weighted(outputs, output, |log_odds| {
+            // The smaller probability keeps its digits.
+            let rarer = logistic(-log_odds.abs());
+            rarer * (1.0 - rarer)
+        })
+    }
+
     fn save(&mut self, _: &[f64], _: &[f64]) -> SavedHead {
         SavedHead::default()
     }

@@ -68,6 +68,15 @@ impl Head for Gaussian {
         })
     }
 
+    /// Gauss-Newton's, which is exact unless the outputs are squashed.
+    fn curvature(&mut self, outputs: &[f64], _: &[f64], _: &[f64], output: usize) -> Vec<f64> {
+        let (mut values, mut slopes) = (outputs.to_vec(), vec![1.0; outputs.len()]);
+        self.output.apply(&mut values, Dropout::default());
+        self.output.backward(&mut slopes, &values, outputs, 0.0);
+        let spread = self.null.scale[output];
+        self.targets.weighted(&slopes, output, |slope| (slope / spread).powi(2))
+    }
+
     fn save(&mut self, _: &[f64], _: &[f64]) -> SavedHead {
         SavedHead { output: Some(self.output), ..SavedHead::default() }
     }

@@ -49,6 +49,10 @@ impl Head for Poisson {
         })
     }
 
+    fn curvature(&mut self, outputs: &[f64], _: &[f64], _: &[f64], output: usize) -> Vec<f64> {
+        self.0.weighted(outputs, output, |log_mean| exp_up_to(log_mean, KNEE).1)
+    }
+
     fn save(&mut self, _: &[f64], _: &[f64]) -> SavedHead {
         SavedHead::default()
     }

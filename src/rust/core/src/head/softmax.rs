@@ -68,6 +68,14 @@ impl Head for Softmax {
         loss
     }
 
+    fn curvature(&mut self, _: &[f64], _: &[f64], gradient: &[f64], output: usize) -> Vec<f64> {
+        let Targets { labels, weights, .. } = &self.targets;
+        // The gradient's size is w p or w (1 - p), and either gives w p (1 - p).
+        let sizes = gradient.chunks_exact(labels.levels).map(|row| row[output].abs());
+        let bend = |(size, &weight): (f64, &f64)| larger(size - size * (size / weight), 0.0);
+        sizes.zip(weights).map(|row| if *row.1 > 0.0 { bend(row) } else { 0.0 }).collect()
+    }
+
     fn save(&mut self, _: &[f64], _: &[f64]) -> SavedHead {
         SavedHead::default()
     }

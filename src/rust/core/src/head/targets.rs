@@ -4,6 +4,7 @@ use crate::error::{Result, intact};
 use crate::labels::Labels;
 use crate::linalg::Layout;
 use crate::prediction::{Predictor, Query};
+use crate::real::vectorised;
 use ndarray::ArrayViewMut2;
 use std::sync::Arc;
 
@@ -33,6 +34,13 @@ impl Targets {
             }
         }
         self.terms.resize(self.values.len(), 0.0);
+    }
+
+    /// By row: its weight times `bend` of its value of one output.
+    pub fn weighted(&self, outputs: &[f64], output: usize, bend: impl Fn(f64) -> f64) -> Vec<f64> {
+        let width = self.labels.target_columns().len();
+        let rows = outputs.chunks_exact(width).zip(self.weights.chunks_exact(width));
+        vectorised!(rows.map(|(row, weights)| weights[0] * bend(row[output])).collect())
     }
 }
 

@@ -98,6 +98,24 @@ fn gradients_match_finite_differences() {
 }
 
 #[test]
+fn curvatures_of_means_and_classes_match_finite_differences() {
+    let smooth = |case: &Case| !case.entry.can.survival && !case.entry.can.quantiles;
+    for mut case in cases(ROWS).into_iter().filter(smooth) {
+        let gradient = case.on_all().gradient;
+        let Case { head, outputs, name, .. } = &mut case;
+        let width = outputs.len() / ROWS;
+        for output in 0..width {
+            let found = head.curvature(outputs, &[], &gradient, output);
+            let mut bend = |at: usize| {
+                slopes(|outputs| evaluate(&mut **head, outputs, &[]).gradient[at], outputs)[at]
+            };
+            let expected: Vec<f64> = (0..ROWS).map(|row| bend(row * width + output)).collect();
+            assert_close(&found, &expected, 1e-5, name);
+        }
+    }
+}
+
+#[test]
 fn the_order_of_rows_does_not_matter() {
     // Enough rows to cross the chunks in which some heads work.
     let shuffled: Vec<u32> = (0..601).map(|row| row * 233 % 601).collect();
