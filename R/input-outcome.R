@@ -74,38 +74,6 @@ check_censoring_level <- function(y, causes, name) {
   }
 }
 
-mlp_outcome <- function(y, name) {
-  if (inherits(y, "Surv")) {
-    abort(c("The outcome {.code {name}} is a survival time.", i = "Use {.fn survnet}."))
-  }
-  y <- response_column(y, name, NROW(y))
-  if (is_text(y) || is.logical(y) && !is.matrix(y)) {
-    return(class_outcome(y, name))
-  }
-  values <- as_numbers(y)
-  check_finite(values, name)
-  if (is.matrix(y)) {
-    kind <- if (all(values == 0 | values == 1, na.rm = TRUE)) "multilabel" else "regression"
-    names <- repair_names(colnames(y), ncol(y), "y")
-    return(list(kind = kind, values = matrix(values, nrow(y)), levels = NULL, names = names))
-  }
-  if (length(unique(utils::head(values, 100))) <= 2 && length(unique(values)) == 2) {
-    return(class_outcome(values, name))
-  }
-  list(kind = "regression", values = matrix(values), levels = NULL, names = name)
-}
-
-class_outcome <- function(y, name) {
-  classes <- drop_unused(as_categories(y))
-  if (is_text(y)) check_text(levels(classes), name, is.factor(y))
-  list(
-    kind = if (nlevels(classes) > 2) "multiclass" else "binary",
-    values = matrix(as.integer(classes) - 1), levels = levels(classes), names = name
-  )
-}
-
-level_indicators <- function(y) class_indicators(y$values[, 1], seq_along(y$levels) - 1)
-
 # Apart from the readers above, because a test fold without events can still be scored.
 check_learnable <- function(y, name) {
   if (!is.null(y$status)) {

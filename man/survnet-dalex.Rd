@@ -23,8 +23,9 @@ returns DALEX's description of the model.
 }
 \description{
 \code{DALEX::explain()} takes any fit without a \code{predict_function}. What it explains is the mean, the
-second class's probability, every class's probability, or for \code{\link[=survnet]{survnet()}} the score of
-\code{type = "lp"}. \code{predict_function_target_column} picks one class or response.
+quantile, the second class's probability, every class's probability, or for \code{\link[=survnet]{survnet()}} the score
+of \code{type = "lp"}. \code{predict_function_target_column} picks one class, response or quantile. Most
+of DALEX needs that for several responses or quantiles.
 }
 \details{
 DALEX's residuals and losses do not allow for censoring. Use its profiles and break-downs on a

@@ -11,7 +11,9 @@ call \code{\link[=mlp_fit]{mlp_fit()}}. They take weights, missing values and fe
 }
 \details{
 Their parameters are the options of \code{\link[=net_control]{net_control()}} that shape the network and its training.
-\code{threads} starts at 1, as is usual in mlr3; \code{mlr3::set_threads()} raises it.
+\code{threads} starts at 1, as is usual in mlr3; \code{mlr3::set_threads()} raises it. Regression also has
+\code{family}, \code{"gaussian"} or \code{"poisson"}. With the predict type \code{"quantiles"} it fits the learner's
+\code{quantiles} instead.
 }
 \examples{
 \dontshow{if (requireNamespace("mlr3", quietly = TRUE)) withAutoprint(\{ # examplesIf}

@@ -50,6 +50,7 @@ that after a few hundred steps neuralnet's own result can depend on the order of
 softmax for more. With it, each level of a factor has its own output, as in neuralnet.
 \item \code{err.fct = "ce"} always has logistic outputs, whatever \code{act.fct} and \code{linear.output} say.
 \item \code{act.fct} and \code{err.fct} are names, not R functions. \code{act.fct} may be any \code{activation}.
+\item An argument that the algorithm or the loss does not read draws a warning.
 \item A fit that reaches \code{stepmax} warns and keeps its weights.
 \item Too few \code{startweights} are an error, where neuralnet would draw random ones.
 \item \code{predict()} matches columns by name. For classes it gives probabilities: outputs are cut to

@@ -10,10 +10,14 @@ factors and missing predictors as they are, and can be tuned with \code{tune::tu
 }
 \details{
 \code{hidden_units} sets \code{hidden}; \code{penalty}, \code{dropout}, \code{epochs}, \code{activation} and \code{learn_rate} keep
-their names. Give \code{head} and the other options of \code{\link[=net_control]{net_control()}} to \code{parsnip::set_engine()}.\tabular{ll}{
+their names, and \code{penalty} may be used with \code{dropout}. Give \code{head}, \code{family} and the other
+options of \code{\link[=net_control]{net_control()}} to \code{parsnip::set_engine()}. Regression is Gaussian unless it is given
+\code{family = "poisson"}. parsnip passes a sparse matrix on as ordinary columns, so give a large one
+straight to \code{\link[=mlp_fit]{mlp_fit()}} or \code{\link[=survnet]{survnet()}}.\tabular{ll}{
    mode \tab prediction types \cr
    \code{"classification"} \tab \code{"class"}, \code{"prob"} \cr
    \code{"regression"} \tab \code{"numeric"} \cr
+   \code{"quantile regression"} \tab \code{"quantile"} \cr
    \code{"censored regression"} \tab \code{"survival"}, \code{"time"}, \code{"linear_pred"} \cr
 }
 

@@ -35,7 +35,8 @@ updateweights(weights, dcache, alpha)
 
 \item{X}{A \strong{features x observations} matrix: the transpose of the usual layout.}
 
-\item{leaky}{The slope of hidden units below zero, from 0 to 1.}
+\item{leaky}{The slope of hidden units below zero, from 0 to 1. \code{backprop()} uses the slope that
+made \code{cache}, and warns if it is given another.}
 
 \item{cache}{The result of \code{forwardprop()}.}
 

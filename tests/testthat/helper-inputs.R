@@ -11,7 +11,7 @@ patients <- function(n = 80, seed = 1) {
 }
 
 read_design <- function(formula, data, ..., coding = "contrasts", na_action = NULL) {
-  outcome <- if ("Surv" %in% all.names(formula[[2]])) survival_outcome else mlp_outcome
+  outcome <- if ("Surv" %in% all.names(formula[[2]])) survival_outcome else plain_response
   read_formula(formula, data, rlang::enquos(...), na_action, coding, outcome)
 }
 

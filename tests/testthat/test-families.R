@@ -99,6 +99,16 @@ test_that("an ambiguous response is reported, and the family that was chosen rep
   check(group ~ x, "multinomial", FALSE)
 })
 
+test_that("classes are numbered in the order of their levels or values", {
+  response <- function(y, ...) with_family(list(y = plain_response(y, "y")), ...)$y[1:3]
+  expect_identical(response(c(10, 2, 10), "binomial"),
+                   list(kind = "binary", values = matrix(c(1, 0, 1)), levels = c("2", "10")))
+  expect_identical(response(factor(c("z", "a", "m"), c("z", "unused", "m", "a"))), list(
+    kind = "multiclass", values = matrix(c(0, 2, 1)), levels = c("z", "m", "a")
+  ))
+  expect_identical(response(c(rep(1:2, 100), 3))$kind, "regression")
+})
+
 test_that("a family that is unknown or does not suit the response is refused", {
   refused <- function(formula, family, pattern, ...) {
     expect_abort(mlp_fit(formula, tallies(), family = family, hidden = 0, ...), pattern)

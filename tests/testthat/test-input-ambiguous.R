@@ -73,7 +73,7 @@ test_that("impossible values are refused by name", {
   expect_abort(read_design(time ~ log(status), data), "`log.status.`.*-Inf")
   expect_abort(read_design(time ~ offset(log(status)), data), "offset.*-Inf")
   x <- cbind(a = 1:3, b = c(1, -Inf, 2))
-  expect_abort(read_xy(x, 1:3, list(), NULL, "contrasts", mlp_outcome), "`b`.*-Inf")
+  expect_abort(read_xy(x, 1:3, list(), NULL, "contrasts", plain_response), "`b`.*-Inf")
   expect_abort(read_all(with_column("time", replace(data$time, 2, -3))), "negative time, -3")
   expect_abort(read_all(with_column("time", replace(data$time, 2, Inf))), "infinite time")
   expect_abort(read_all(data, weights = age - 60), "`weights` has a negative value")

@@ -9,7 +9,7 @@ coded_patients <- function(n = 120, width = 70) {
   data
 }
 
-read_matrix <- function(x) read_xy(x, seq_len(nrow(x)), list(), NULL, "contrasts", mlp_outcome)
+read_matrix <- function(x) read_xy(x, seq_len(nrow(x)), list(), NULL, "contrasts", plain_response)
 
 test_that("factors and their interactions travel as level codes", {
   data <- coded_patients()

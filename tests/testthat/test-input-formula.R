@@ -170,7 +170,7 @@ test_that("clean columns and matrices are not copied", {
   same(input$x[[3]], mixed$m)
   same(read_newdata(input$blueprint, mixed)$x[[1]], mixed$a)
   x <- cbind(a = mixed$a, b = mixed$b)
-  input <- read_xy(x, mixed$y, list(), NULL, "contrasts", mlp_outcome)
+  input <- read_xy(x, mixed$y, list(), NULL, "contrasts", plain_response)
   same(input$x[[1]], x)
   same(read_newdata(input$blueprint, x)$x[[1]], x)
 })

@@ -43,7 +43,7 @@ test_that("several spellings in one column are one level, and a matrix may respe
     expect_length(read_design(time ~ place, cbind(patients(), place = value))$blueprint$columns, 1)
   }
   x <- as.matrix(spelt_data(identity)[c(3, 5)])
-  blueprint <- read_xy(x, 1:80, list(), NULL, "contrasts", mlp_outcome)$blueprint
+  blueprint <- read_xy(x, 1:80, list(), NULL, "contrasts", plain_response)$blueprint
   for (spell in spellings) {
     expect_equal(read_newdata(blueprint, as.matrix(spelt_data(spell)[c(5, 3)]))$x, list(x),
                  ignore_attr = TRUE)

@@ -14,20 +14,6 @@ test_that("a factor status gives causes, unless there is only one", {
   expect_null(survival_outcome(Surv(1:2, factor(0:1)), "y")$causes)
 })
 
-test_that("the response decides between regression and classification", {
-  kind <- function(y) mlp_outcome(y, "y")$kind
-  expect_identical(kind(c(1, 2, 3)), "regression")
-  expect_identical(kind(c(rep(1:2, 100), 3)), "regression")
-  expect_identical(kind(cbind(c(0, 1), c(2, 1))), "regression")
-  expect_identical(kind(cbind(c(0, 1), c(TRUE, TRUE))), "multilabel")
-  expect_identical(kind(c(TRUE, FALSE)), "binary")
-  expect_identical(mlp_outcome(c(10, 2, 10), "y")[1:3],
-                   list(kind = "binary", values = matrix(c(1, 0, 1)), levels = c("2", "10")))
-  classes <- mlp_outcome(factor(c("z", "a", "m"), c("z", "unused", "m", "a")), "y")
-  expect_identical(classes[1:3], list(kind = "multiclass", values = matrix(c(0, 2, 1)),
-                                      levels = c("z", "m", "a")))
-})
-
 test_that("a sum on the left is several responses", {
   input <- read_design(mpg + log(hp) ~ ., mtcars[c("mpg", "hp", "wt")])
   expect_identical(input$y$names, c("mpg", "log(hp)"))

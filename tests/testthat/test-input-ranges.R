@@ -39,7 +39,7 @@ test_that("a column in other units draws a warning", {
   expect_range(read_newdata(blueprint, transform(pbc, age = c(scale(age)))), "`age`")
   x <- as.matrix(pbc[c("age", "albumin")])
   for (given in list(x, as.data.frame(x))) {
-    blueprint <- read_xy(given, pbc$time, list(), NULL, "indicators", mlp_outcome)$blueprint
+    blueprint <- read_xy(given, pbc$time, list(), NULL, "indicators", plain_response)$blueprint
     expect_range(read_newdata(blueprint, cbind(albumin = 3, age = c(2e4, 3e4))), "`age` lies")
     expect_range(read_newdata(blueprint, data.frame(albumin = NA, age = 50:52)), "`albumin` is")
   }
@@ -65,7 +65,7 @@ test_that("chance among thousands of columns draws none", {
   withr::local_seed(1)
   for (draw in c(rnorm, runif, rexp, rlnorm, function(n) rpois(n, 0.3))) {
     x <- matrix(draw(80 * 3000), 80)
-    blueprint <- read_xy(x[1:30, ], 1:30, list(), NULL, "indicators", mlp_outcome)$blueprint
+    blueprint <- read_xy(x[1:30, ], 1:30, list(), NULL, "indicators", plain_response)$blueprint
     for (rows in list(31, 31:32, 33:35, 31:80)) {
       expect_silent(read_newdata(blueprint, x[rows, , drop = FALSE]))
     }

@@ -8,7 +8,7 @@ test_that("each column knows its term, as in model.matrix", {
     expect_identical(blueprint$term_labels, labels(terms(formula, data = trial)))
   }
   x <- as.matrix(trial[c("age", "dose")])
-  blueprint <- read_xy(x, trial$time, list(), NULL, "contrasts", mlp_outcome)$blueprint
+  blueprint <- read_xy(x, trial$time, list(), NULL, "contrasts", plain_response)$blueprint
   expect_identical(blueprint$term_labels[blueprint$assign], c("age", "dose"))
 })
 
@@ -95,6 +95,6 @@ test_that("a blueprint gives the terms and the model frame of R's own fits", {
   expect_identical(untangle.specials(blueprint_terms(blueprint), "strata")$vars, "strata(sex)")
   expect_equal(blueprint_frame(blueprint, trial)[[1]], with(trial, Surv(time, status)))
   given <- rlang::quos(strata = sex)
-  blueprint <- read_xy(trial[c("age", "sex")], trial$time, given, NULL, "contrasts", mlp_outcome)
+  blueprint <- read_xy(trial[c("age", "sex")], trial$time, given, NULL, "contrasts", plain_response)
   expect_named(blueprint_frame(blueprint$blueprint, trial), c("age", "strata(sex)"))
 })

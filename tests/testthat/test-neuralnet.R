@@ -21,7 +21,7 @@ test_that("all five algorithms take neuralnet's steps", {
   for (algorithm in neuralnet_algorithms) {
     same <- function(...) {
       expect_neuralnet(y ~ X1 + X2, xor_points(), hidden = 4, algorithm = algorithm,
-                       learningrate = 0.02, startweights = start, ...)
+                       learningrate = if (algorithm == "backprop") 0.02, startweights = start, ...)
     }
     same(threshold = 0.3)
     same(threshold = 0.1, linear.output = FALSE)
