@@ -1,5 +1,5 @@
-# plot() for the tables that the verbs return. A ggplot keeps the frame that built it, and a method's
-# frame knows its caller's. So each plot is built by a function that is given only its data.
+# plot() for scores, cross-validations and searches. A ggplot keeps the frame that built it, and a
+# method's frame knows its caller's. So each plot is built by a function that gets only its data.
 
 #' @rdname net_score
 #' @param x A result of `net_score()`.
@@ -47,6 +47,8 @@ model_colours <- function(table) {
   colours <- c("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
   if (length(unique(table[["model"]])) %in% seq_along(colours)) {
     ggplot2::scale_colour_manual(NULL, values = colours, aesthetics = c("colour", "fill"))
+  } else {
+    ggplot2::labs(colour = NULL)
   }
 }
 
@@ -80,14 +82,19 @@ metric_titles <- c(
 plot_metrics <- function(table, ideal, marked, title) {
   marks <- data.frame(metric = intersect(table$metric, marked))
   marks$ideal <- rep(ideal, nrow(marks))
-  table$line <- from_top(paste0(
+  lines <- paste0(
     if (!is.null(table[["group"]])) paste0(table$group, ", "),
-    ifelse(is.na(table$time), "overall", paste("time", signif(table$time, 4))),
+    ifelse(is.na(table$time), "overall", paste(
+      ifelse(table$metric %in% c("harrell", "uno", "ibs"), "up to", "time"), signif(table$time, 4)
+    )),
     if (!is.null(table[["landmark"]])) paste(" from", signif(table$landmark, 4))
-  ))
+  )
+  table$line <- from_top(lines)
+  # Dodging counts upwards, and the legend downwards.
+  table$place <- from_top(table[["model"]] %||% lines)
   table$metric <- in_order(unname(metric_titles[table$metric]))
   marks$metric <- factor(metric_titles[marks$metric], levels(table$metric))
-  plain_plot(table, ggplot2::aes(.data$estimate, .data$line)) +
+  plain_plot(table, ggplot2::aes(.data$estimate, .data$line, group = .data$place)) +
     colour_by(table, "model") +
     model_colours(table) +
     ggplot2::geom_vline(ggplot2::aes(xintercept = .data$ideal), marks, colour = "grey60") +
@@ -121,7 +128,7 @@ plot_calibration <- function(points, smooth) {
     ggplot2::geom_point(size = 1.2) +
     ggplot2::coord_equal(xlim = limits, ylim = limits) +
     ggplot2::facet_wrap("panel") +
-    ggplot2::labs(x = paste0("Predicted", quantity), y = paste0("Observed", quantity), colour = NULL)
+    ggplot2::labs(x = paste0("Predicted", quantity), y = paste0("Observed", quantity))
 }
 
 plot_decision <- function(curves) {
@@ -156,7 +163,8 @@ plot.net_cv <- function(x, type = "differences", ...) {
   }
   table <- table[differences, ]
   if (all(table$model == "difference")) {
-    return(plot_metrics(table[names(table) != "model"], 0, table$metric, "Network minus linear model"))
+    table$model <- NULL
+    return(plot_metrics(table, 0, table$metric, "Network minus linear model"))
   }
   table$model[table$model == "difference"] <- "network - linear"
   plot_metrics(table, 0, table$metric, "Paired difference")

@@ -11,7 +11,10 @@ check_compare <- function(compare) {
       i = "Such as {.code list(cox = function(data) coxph(Surv(time, status) ~ age, data))}."
     ), "argument")
   }
-  taken <- grep("^(network|linear|difference|network - .*)$", names(compare), value = TRUE)
+  taken <- grep(
+    "^(network|linear|difference|metric|time|lower|upper|folds|network - .*)$", names(compare),
+    value = TRUE
+  )
   if (length(taken) > 0) {
     abort("{.arg compare} cannot use the name {.val {taken}}, which the result has.", "argument")
   }

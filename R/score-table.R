@@ -130,7 +130,8 @@ print.net_table <- function(x, digits = 3, ...) {
   table <- as.data.frame(x)
   # A column such as `time` is empty for some kinds of model.
   empty <- vapply(table, function(column) length(column) > 0 && all(is.na(column)), logical(1))
-  print(table[!empty | names(table) == "estimate"], digits = digits, row.names = FALSE, ...)
+  print(table[!empty | names(table) == "estimate"], digits = digits, row.names = FALSE,
+        na.print = "NA", ...)
   invisible(x)
 }
 

@@ -204,13 +204,13 @@ print.net_cv <- function(x, digits = 3, ...) {
   for (rival in rivals) {
     difference <- part[[difference_name(rival)]]
     estimates <- list(part$network$estimate, part[[rival]]$estimate, difference$estimate)
+    names(estimates) <- c("network", rival, "difference")
     wide <- data.frame(
-      difference[c("metric", "time")], stats::setNames(estimates, c("network", rival, "difference")),
-      difference[c("lower", "upper", "folds")], check.names = FALSE
+      difference[c("metric", "time")], estimates, difference[c("lower", "upper", "folds")],
+      check.names = FALSE
     )
-    wide[3:7] <- round(wide[3:7], digits)
     if (rival != rivals[1]) cat("\n")
-    print(verb_result(wide, NULL, NULL), digits = 7, ...)
+    print(verb_result(in_decimals(wide, digits, names(wide)[3:7]), NULL, NULL), digits, ...)
   }
   invisible(x)
 }

@@ -114,7 +114,8 @@ net_score <- function(fit, newdata, times = NULL, cause = NULL, weights = NULL, 
   newdata <- check_rows(newdata, "newdata")
   weights <- row_weights(rlang::enquo(weights), newdata)
   id <- row_labels(rlang::enquo(id), newdata, "id")
-  groups <- row_groups(rlang::enquo(by), newdata)
+  by <- rlang::enquo(by)
+  groups <- row_groups(by, newdata)
   shared <- shared_outcome(models, newdata, y, weights, id)
   if (is.null(id) && !is.null(shared$observed$start)) shared$observed$id <- fitted_id(models, newdata)
   landmark <- check_landmarks(landmark)
@@ -128,7 +129,7 @@ net_score <- function(fit, newdata, times = NULL, cause = NULL, weights = NULL, 
   frames <- stack_results(lapply(scored, `[[`, "frames"), key, landmark)
   if (!several) frames <- lapply(frames, function(frame) frame[names(frame) != "model"])
   frames$differences <- directed(frames$differences)
-  heading <- score_heading(scored, frames$sizes)
+  heading <- score_heading(scored, frames$sizes, column_named(rlang::quo_get_expr(by)))
   rlang::exec(
     verb_result, frames$scores, "net_score", heading,
     !!!frames[!names(frames) %in% c("scores", "sizes")],
@@ -189,7 +190,7 @@ warn_of_follow_up <- function(times, sizes) {
   }
 }
 
-score_heading <- function(scored, sizes) {
+score_heading <- function(scored, sizes, by) {
   scoring <- scored[[1]]$scoring
   left_out <- sum(sizes$left_out)
   paste0(
@@ -200,6 +201,7 @@ score_heading <- function(scored, sizes) {
       " on those at risk at the landmark"
     },
     if (left_out > 0) paste0(" (", left_out, " left out: missing values or no weight)"),
+    if (!is.null(by)) paste0(", grouped by ", by),
     ", with ", percent(scoring$level), " intervals", ranking_note(scoring)
   )
 }
@@ -214,16 +216,32 @@ ranking_note <- function(scoring) {
 
 #' @export
 print.net_score <- function(x, digits = 3, ...) {
-  NextMethod()
+  print.net_table(in_decimals(x, digits), digits, ...)
   differences <- shown_differences(x)
   if (NROW(differences) > 0) {
-    differences$p_value <- vapply(differences$p_value, format.pval, "", digits = 2, eps = 0.001)
-    rounded <- c("estimate", "lower", "upper")
-    differences[rounded] <- lapply(differences[rounded], zapsmall, digits)
+    p <- differences$p_value
+    differences$p_value <- ifelse(p < 0.001, "<0.001", sprintf("%.3f", p))
     cat("\n")
-    print(verb_result(differences, NULL, "Paired differences, model minus reference"), digits, ...)
+    differences <- verb_result(differences, NULL, "Paired differences, model minus reference")
+    print(in_decimals(differences, digits), digits, ...)
   }
   invisible(x)
+}
+
+# The estimates as text with `digits` decimals. Those in the outcome's units may need more.
+in_decimals <- function(table, digits, columns = c("estimate", "lower", "upper")) {
+  columns <- intersect(columns, names(table))
+  if (length(columns) == 0 || is.null(table[["metric"]])) {
+    return(table)
+  }
+  size <- do.call(pmax, c(lapply(unname(as.list(table)[columns]), abs), 0, na.rm = TRUE))
+  scaled <- table$metric %in% c("rmse", "pinball", "deviance") & size > 0
+  decimals <- as.integer(pmin(digits + pmax(0, ifelse(scaled, -ceiling(log10(size)), 0)), 20))
+  for (column in columns) {
+    values <- table[[column]]
+    table[[column]] <- ifelse(is.na(values), NA, sprintf("%.*f", decimals, values))
+  }
+  table
 }
 
 # Those that belong to the rows of `x`, which may be part of a result.
