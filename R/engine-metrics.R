@@ -12,7 +12,8 @@ engine_merge_times <- function(times) {
 engine_concordance <- function(labels, scores, tau, uno) {
   watcher <- new_watcher()
   labels$levels <- 2
-  engine_value(.Call(wrap__concordance_index, labels, as.double(scores), tau, uno, watcher), watcher)
+  result <- .Call(wrap__concordance_index, labels, as.double(scores), tau, uno, watcher)
+  engine_value(result, watcher)
 }
 
 # A Cox regression on up to two standardised columns, or NULL if it has no finite solution. The

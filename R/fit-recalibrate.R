@@ -44,7 +44,7 @@ recalibration_weights <- function(fit, weights, data) {
     return(rlang::new_quosure(own, globalenv()))
   }
   warn(c(
-    "The fit has case weights, but {.arg data} lacks {.code {brief(own)}}, so its rows count alike.",
+    "The fit is weighted, but {.arg data} lacks {.code {brief(own)}}, so its rows count alike.",
     i = "Give {.arg weights}, or {.code weights = 1} if they should."
   ), "unweighted")
   weights

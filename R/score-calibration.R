@@ -54,7 +54,7 @@ smooth_fit <- function(panel, observed, scoring) {
 # A forest can predict exactly 0 or 1. Those count as a little beyond its other predictions.
 finite_link <- function(family, risks) {
   inside <- range(0.5, risks[risks > 0 & risks < 1])
-  limits <- c(max(inside[1] / 2, least_probability), min((1 + inside[2]) / 2, 1 - least_probability))
+  limits <- pmin(pmax((inside + 0:1) / 2, least_probability), 1 - least_probability)
   function(risks) family$linkfun(pmin(pmax(risks, limits[1]), limits[2]))
 }
 

@@ -61,7 +61,7 @@ scorable_survreg <- function(fit) {
 scorable_cox_gam <- function(fit) {
   terms <- stats::terms(fit)
   if (!is.name(terms[[2]])) {
-    abort("A {.fn gam} with {.fn cox.ph} can be scored only if its response is one column of times.")
+    abort("A {.fn gam} with {.fn cox.ph} can be scored only if its response is a column of times.")
   }
   ask <- function(data, type) as.vector(foreign_call(fit, data, stats::predict(fit, data, type)))
   model <- formula_parts(fit)

@@ -39,7 +39,7 @@ scorable_network <- function(fit) {
   shared <- list(
     variables = blueprint$variables, categories = made_categories(blueprint$calls),
     response = function(data) if (!is.null(blueprint$formula)) read_response(blueprint, data),
-    weighted = unequal(fit$weights)
+    weighted = unequal(fit$weights) || isTRUE(fit[["stripped"]]) && "weights" %in% names(fit$call)
   )
   if (inherits(fit, "mlp_fit")) {
     return(c(shared, list(

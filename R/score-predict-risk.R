@@ -4,7 +4,8 @@ scorable_by_risk <- function(fit, caller) {
   own_means <- own_means(fit)
   if (is.null(own_means)) check_predicts_risk(fit)
   formula <- foreign_formula(fit, caller)
-  model <- if (is.null(formula)) list(response = function(data) NULL) else formula_parts(fit, formula)
+  model <- list(response = function(data) NULL)
+  if (!is.null(formula)) model <- formula_parts(fit, formula)
   if (inherits(fit, "ranger")) model$variables <- fit$forest$independent.variable.names
   if ("." %in% model$variables) model$variables <- NULL
   checked <- if (!is.null(model$variables)) predictor_formula(model$variables)

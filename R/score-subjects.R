@@ -27,7 +27,8 @@ moves_on <- function(observed) {
   }
   events <- which(observed$status > 0)
   events <- events[order(observed$time[events])]
-  any(observed$start >= observed$time[events][match(observed$id, observed$id[events])], na.rm = TRUE)
+  first_event <- observed$time[events][match(observed$id, observed$id[events])]
+  any(observed$start >= first_event, na.rm = TRUE)
 }
 
 # The subjects of (start, stop] rows, from the column that named them in a model's own call.

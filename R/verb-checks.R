@@ -78,7 +78,7 @@ row_groups <- function(quosure, data) {
   groups <- as_categories(model_column(labels, "by", nrow(data)))
   if (nlevels(groups) > 20 && length(unique(groups)) > nrow(data) / 2) {
     abort(c(
-      "{.arg by} has {length(unique(groups))} values in {nrow(data)} rows, too many to score apart.",
+      "{.arg by} has {length(unique(groups))} values in {nrow(data)} rows, too many to score.",
       i = "Make groups of them, for example with {.fn cut}."
     ))
   }

@@ -117,7 +117,9 @@ net_score <- function(fit, newdata, times = NULL, cause = NULL, weights = NULL, 
   by <- rlang::enquo(by)
   groups <- row_groups(by, newdata)
   shared <- shared_outcome(models, newdata, y, weights, id)
-  if (is.null(id) && !is.null(shared$observed$start)) shared$observed$id <- fitted_id(models, newdata)
+  if (is.null(id) && !is.null(shared$observed$start)) {
+    shared$observed$id <- fitted_id(models, newdata)
+  }
   landmark <- check_landmarks(landmark)
   request <- function(observed) {
     score_request(shared$models, observed, metrics, times, cause, tau, level)
@@ -185,7 +187,7 @@ warn_of_follow_up <- function(times, sizes) {
     groups <- sizes$group[sizes$reach < max(times)]
     warn(c(
       "Follow-up in the scored rows ends before {.val {beyond}}, so there are no scores there.",
-      i = if (length(groups) > 0) "This is so in {cli::qty(length(groups))}group{?s} {.val {groups}}."
+      i = if (length(groups) > 0) "So in {cli::qty(length(groups))}group{?s} {.val {groups}}."
     ), "follow_up")
   }
 }
@@ -231,14 +233,15 @@ print.net_score <- function(x, digits = 3, ...) {
 # The estimates as text with `digits` decimals. Those in the outcome's units may need more.
 in_decimals <- function(table, digits, columns = c("estimate", "lower", "upper")) {
   columns <- intersect(columns, names(table))
-  if (length(columns) == 0 || is.null(table[["metric"]])) {
+  if (length(columns) == 0 || length(table[["metric"]]) == 0) {
     return(table)
   }
   size <- do.call(pmax, c(lapply(unname(as.list(table)[columns]), abs), 0, na.rm = TRUE))
   scaled <- table$metric %in% c("rmse", "pinball", "deviance") & size > 0
   decimals <- as.integer(pmin(digits + pmax(0, ifelse(scaled, -ceiling(log10(size)), 0)), 20))
   for (column in columns) {
-    values <- table[[column]]
+    # Adding zero drops the sign of a rounded -0.
+    values <- round(table[[column]], decimals) + 0
     table[[column]] <- ifelse(is.na(values), NA, sprintf("%.*f", decimals, values))
   }
   table

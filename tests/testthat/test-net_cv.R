@@ -140,7 +140,9 @@ test_that("the user's own models run on the same folds and change nothing else",
   expect_output(print(cv), "network +other +difference")
   for (type in c("differences", "metrics")) expect_draws(plot(cv, type))
 
-  refused <- function(compare, name) expect_error(run(compare = compare), name, class = "survnet_error")
+  refused <- function(compare, name) {
+    expect_error(run(compare = compare), name, class = "survnet_error")
+  }
   refused(list(coxph(formula, data)), "functions")
   refused(list(linear = compare$same), "linear")
   refused(list(broken = function(data) stop("no luck")), "no luck")

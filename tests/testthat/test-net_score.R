@@ -275,7 +275,8 @@ test_that("the slope of weighted or recurrent events has coxph's robust interval
   fit <- coxph(Surv(tstart, tstop, status) ~ treat + age, data)
   peer <- coxph(Surv(tstart, tstop, status) ~ predict(fit), data, weights = w, cluster = id)
   score <- net_score(fit, data, weights = w, id = id, metrics = "slope")
-  expect_equal(unlist(score[3:5]), c(coef(peer), confint(peer)), ignore_attr = TRUE, tolerance = 1e-6)
+  expect_equal(unlist(score[3:5]), c(coef(peer), confint(peer)), ignore_attr = TRUE,
+               tolerance = 1e-6)
 })
 
 test_that("paired differences are those of riskRegression and survival", {

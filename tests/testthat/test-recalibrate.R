@@ -30,7 +30,9 @@ test_that("a new population may have strata of its own, missing values and a sub
   fit <- survnet(Surv(time, status) ~ x + strata(site), old, hidden = 0)
   new$site <- factor(c("k", "b", "m")[new$site])
   new$x[1:3] <- NA
-  expect_no_warning(moved <- update(fit, data = new, subset = site != "m", recalibrate = "baseline"))
+  expect_no_warning(
+    moved <- update(fit, data = new, subset = site != "m", recalibrate = "baseline")
+  )
   kept <- na.omit(new[new$site != "m", ])
   peer <- coxph(Surv(time, status) ~ x + strata(site), kept, init = coef(fit), iter.max = 0)
   expect_equal(predict(moved, kept[1:5, ], type = "survival", times = 0.2)[, 1],

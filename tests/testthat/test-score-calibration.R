@@ -39,7 +39,8 @@ test_that("the curve for a competing risk is that of a Fine-Gray regression", {
     risk <- predict(fit, test, type = "cif", times = 0.7, cause = "death")[, 1]
     test[c("a", "b")] <- knotted(cloglog(risk))(cloglog(risk))
     rows <- finegray(Surv(time, event) ~ a + b, test, etype = "death")
-    peer <- coxph(Surv(fgstart, fgstop, fgstatus == 1 & fgstop <= 0.7) ~ a + b, rows, weights = fgwt)
+    peer <- coxph(Surv(fgstart, fgstop, fgstatus == 1 & fgstop <= 0.7) ~ a + b, rows,
+                  weights = fgwt)
     observed <- 1 - summary(survfit(peer, test, se.fit = FALSE), times = 0.7)$surv
     expect_errors_of(net_score(fit, test, 0.7, "death"), observed, risk)
   }
