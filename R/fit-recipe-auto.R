@@ -59,7 +59,7 @@ auto_recipe <- function(shape, options) {
     list(hidden = c(64, 64), dropout = 0.1, gate_penalty = 0.003)
   }
   c(capacity, list(
-    scaling = "robust", bins = auto_bins(shape), screening = TRUE, linear_path = TRUE,
+    additive = TRUE, scaling = "robust", bins = auto_bins(shape), screening = TRUE, linear_path = TRUE,
     init_scale = if (noisy) 0.3 else 1, learn_rate = 0.003, penalty = 0.1, averaging = 4,
     ensemble = members, validation = validation, batch_size = batch_size, tolerance = 2,
     epochs = within_bounds(ceiling(8000 / steps), 5, 500),

@@ -18,7 +18,7 @@ base_control <- list(
   standardize = TRUE, precision = "single",
   scaling = "standard", bins = 0, linear_path = FALSE, averaging = 0, intercept = TRUE,
   threshold = 1e-10, step_factors = c(0.5, 1.2), step_limits = c(1e-10, 0.1), keep_best = FALSE,
-  tolerance = 0, screening = FALSE, init_scale = 1, ties = "efron", output = "identity"
+  additive = FALSE, tolerance = 0, screening = FALSE, init_scale = 1, ties = "efron", output = "identity"
 )
 
 plain_recipe <- function(options) {
@@ -56,7 +56,8 @@ resolve_options <- function(options, shape) {
     control$dropout <- control$averaging <- 0
     control$gate_penalty <- NULL
   }
-  if (identical(control$hidden, 0)) control$linear_path <- FALSE
+  if (identical(control$hidden, 0)) control$linear_path <- control$additive <- FALSE
+  control$named <- names(options)
   control
 }
 
@@ -75,4 +76,12 @@ check_full_batch <- function(options, algorithm, rows) {
 # Whether the fit is a classical linear model, run to convergence.
 is_classical <- function(control) {
   identical(control$hidden, 0) && control$algorithm == "lbfgs" && control$recipe == "plain"
+}
+
+# The control for data of another shape. What the user named stays.
+resize_control <- function(control, shape) {
+  resized <- resolve_options(c(control[control$named], control["recipe"]), shape)
+  sized <- setdiff(names(auto_recipe(shape, list())), control$named)
+  control[sized] <- resized[sized]
+  control
 }

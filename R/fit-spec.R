@@ -12,6 +12,7 @@ engine_spec <- function(control) {
     training = control[c("epochs", "batch_size", "dropout", "penalty", "averaging", "init_scale")],
     ensemble = control$ensemble, keep_best = control$keep_best,
     early_stopping = if (control$validation > 0) control[c("validation", "patience", "tolerance")],
+    additive = isTRUE(control[["additive"]]), weight_scale = control[["weight_scale"]] %||% 1,
     gates = if (!is.null(control[["gate_penalty"]])) {
       list(penalty = control$gate_penalty, screening = control$screening)
     },

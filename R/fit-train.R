@@ -82,6 +82,7 @@ train_fit <- function(class, data, labels, control, options, arguments = list())
     abort("Only a linear model, {.code hidden = 0}, can do without an intercept.", "formula")
   }
   fitted <- train_model(data, labels, control)
+  control <- fitted[["control"]] %||% control
   warn_of_stop(fitted$stop, control, options)
   fitter <- call("::", quote(survnet), as.name(class))
   fit <- structure(class = c(class, "net_fit"), list(
@@ -93,6 +94,8 @@ train_fit <- function(class, data, labels, control, options, arguments = list())
     aliased = fitted$aliased + 1L, outputs = fitted$outputs, model = fitted$model
   ))
   fit$inference <- fitted$inference
+  fit$learned <- fitted[["learned"]]
+  if (length(fitted[["out_of_fold"]]) > 0) fit$out_of_fold <- fitted$out_of_fold
   fit
 }
 
@@ -100,7 +103,7 @@ train_model <- function(data, labels, control) {
   if (length(data$blueprint[["linear"]]) > 0 && !is_classical(control)) {
     return(train_partially_linear(data, labels, control))
   }
-  fitted <- engine_train(data[c("x", "n")], labels, control)
+  fitted <- train_default(data, labels, control)
   if (is_classical(control)) fitted$inference <- linear_inference(fitted, data, labels, control)
   fitted
 }

@@ -3,8 +3,11 @@
 # `unit`: each row's subject, from 1. Copies of one row are one subject, as are the rows of an `id`.
 # `counts`: whether the weights are numbers of separate subjects, as in a table.
 # `weight_scale`: the weights times this add up to the number of subjects that they are worth.
-sampling_units <- function(data) {
-  units <- engine_units(data[c("x", "n")], engine_labels(data))
+sampling_units <- function(data, labels = engine_labels(data)) {
+  if (isTRUE(data[["counts"]]) && is.null(data[["id"]])) {
+    return(list(unit = seq_len(data$n), counts = TRUE, weight_scale = 1))
+  }
+  units <- engine_units(data[c("x", "n")], labels)
   units$unit <- group_codes(units$unit)
   units
 }

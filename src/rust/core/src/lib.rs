@@ -4,6 +4,7 @@
 //! maps new columns to outputs, and its head maps those to predictions. Nothing here knows R.
 
 pub mod activation;
+mod additive;
 pub mod error;
 pub mod explain;
 pub mod head;

@@ -23,6 +23,10 @@ pub struct Spec {
     /// Whether they are restarts, of which only the best is kept.
     pub keep_best: bool,
     pub early_stopping: Option<EarlyStopping>,
+    /// Whether the networks are joined by an additive model, which needs held-out rows.
+    pub additive: bool,
+    /// The case weights times this count independent subjects.
+    pub weight_scale: f64,
     pub gates: Option<Gating>,
     /// Without it, weights are drawn.
     pub start: Option<Start>,
@@ -51,7 +55,6 @@ pub struct EarlyStopping {
     pub validation: f64,
     pub patience: usize,
     /// The last epoch whose summed held-out loss is within this of the lowest is the one kept.
-    /// Above zero, the outputs are then shrunk to suit the held-out rows.
     pub tolerance: f64,
 }
 

@@ -141,7 +141,11 @@ impl Shapley<'_> {
                 if exact {
                     vectorised!(game.play_all(&players, &mut evaluator));
                 } else {
-                    if order % 2 == 0 { players.shuffle(&mut rng) } else { players.reverse() }
+                    if order % 2 == 0 {
+                        players.shuffle(&mut rng)
+                    } else {
+                        players.reverse()
+                    }
                     vectorised!(game.play_in_order(&players, &mut evaluator));
                 }
                 rounds.push(Round { background: other, players: players.clone(), exact });
@@ -190,7 +194,8 @@ fn add_exact(players: &[usize], worth: &[f64], values: &mut [f64]) {
     let count = players.len();
     // The chance that a given coalition of each size is what comes before a player.
     let mut chance = vec![1.0 / count as f64; count];
-    (1..count).for_each(|size| chance[size] = chance[size - 1] * size as f64 / (count - size) as f64);
+    (1..count)
+        .for_each(|size| chance[size] = chance[size - 1] * size as f64 / (count - size) as f64);
     for (bit, &player) in players.iter().enumerate() {
         let without = (0..1_usize << count).filter(|mask| mask >> bit & 1 == 0);
         let gain = |mask: usize| worth[mask | 1 << bit] - worth[mask];

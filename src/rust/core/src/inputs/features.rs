@@ -52,10 +52,6 @@ impl<T: Real> Features<T> {
         Self { copy: Some(copy), ..Self::streamed(encoder, x) }
     }
 
-    pub fn drop_copy(&mut self) {
-        self.copy = None;
-    }
-
     pub fn layout(&self) -> Layout {
         if self.copy.is_some() { Layout::RowMajor } else { Layout::ColumnMajor }
     }

@@ -11,6 +11,7 @@ pub use encoder::{Encoder, PiecewiseLinear};
 pub(crate) use features::Features;
 pub use sparse::SparseInputs;
 pub(crate) use sparse::{Entries, SparseRows};
+pub(crate) use summary::sorted_sample;
 pub use summary::{Encoding, Scaling, reference_point};
 
 use crate::real::{largest_size, sum, vectorised};

@@ -26,7 +26,7 @@ pub enum Scaling {
 }
 
 /// Quantiles come from at most this many rows.
-const SAMPLE: usize = 20_000;
+const SAMPLE: usize = 4096;
 
 #[derive(Clone, Default)]
 struct Summary {
@@ -89,16 +89,26 @@ fn summarise(column: &[f64], scaling: Scaling, bins: usize) -> Summary {
     Summary { centre, factor: if varies { 1.0 / spread } else { 0.0 }, imputed, has_gaps, edges }
 }
 
-fn robust(values: &[f64], mean: f64, deviation: f64, bins: usize) -> (f64, f64, Vec<f64>) {
+/// The values that are not missing, or an even sample of them, in rising order.
+pub fn sorted_sample(values: &[f64]) -> Vec<f64> {
     // Golden-ratio steps cover the rows evenly and fall in with no period in their order.
     let spot = |draw: usize| {
         ((draw as f64 * 0.618_033_988_749_895).fract() * values.len() as f64) as usize
     };
-    let mut sorted: Vec<f64> = match values.len() > SAMPLE {
+    let mut sample: Vec<f64> = match values.len() > SAMPLE {
         true => (0..SAMPLE).map(|draw| values[spot(draw)]).collect(),
         false => values.to_vec(),
     };
-    sorted.sort_unstable_by(f64::total_cmp);
+    sample.retain(|x| !x.is_nan());
+    if sample.len() < SAMPLE / 2 && values.len() > SAMPLE {
+        return sorted_sample(&values.iter().copied().filter(|x| !x.is_nan()).collect::<Vec<_>>());
+    }
+    sample.sort_unstable_by(f64::total_cmp);
+    sample
+}
+
+fn robust(values: &[f64], mean: f64, deviation: f64, bins: usize) -> (f64, f64, Vec<f64>) {
+    let sorted = sorted_sample(values);
     let quantile = |share: f64| sorted[(share * (sorted.len() - 1) as f64).round() as usize];
     let (low, high) = (quantile(0.0), quantile(1.0));
     if low < high && sorted.iter().all(|&x| x == low || x == high) {
@@ -179,6 +189,25 @@ impl Encoder {
             }
         }
         encoder
+    }
+}
+
+impl SparseInputs {
+    /// Keeps the few columns that have enough entries to show an interaction.
+    pub fn keep_common(self, x: &Columns) -> Option<Self> {
+        const LEAST_ENTRIES: usize = 100;
+        const MOST_COLUMNS: usize = 256;
+        let mut counts = vec![None; x.width()];
+        self.columns.iter().for_each(|&column| counts[column] = Some(0));
+        let wanted: Vec<bool> = counts.iter().map(Option::is_some).collect();
+        x.each_entry(|column| wanted[column], |_, column, _| *counts[column].get_or_insert(0) += 1);
+        let mut kept: Vec<_> = self.columns.into_iter().zip(self.factor).collect();
+        kept.retain(|input| counts[input.0] >= Some(LEAST_ENTRIES));
+        kept.sort_by_key(|input| std::cmp::Reverse(counts[input.0]));
+        kept.truncate(MOST_COLUMNS);
+        kept.sort_by_key(|input| input.0);
+        let (columns, factor): (Vec<_>, _) = kept.into_iter().unzip();
+        (!columns.is_empty()).then_some(Self { columns, factor })
     }
 }
 

@@ -4,7 +4,7 @@ mod thin;
 
 use crate::parallel;
 use crate::real::{Real, vectorised};
-use ndarray::{ArrayView1, ArrayView2, ArrayViewMut1, ArrayViewMut2};
+use ndarray::{Array2, ArrayView1, ArrayView2, ArrayViewMut1, ArrayViewMut2};
 use std::ops::{Deref, DerefMut};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -74,6 +74,19 @@ pub fn multiply<T: Real>(
             gemm::Parallelism::None,
         );
     }
+}
+
+/// The inverse of the lower Cholesky factor of a symmetric matrix, if that is positive definite.
+pub fn inverse_root(matrix: ArrayView2<f64>) -> Option<Array2<f64>> {
+    let size = matrix.nrows();
+    let cholesky =
+        faer::MatRef::from_column_major_slice(matrix.as_slice_memory_order()?, size, size)
+            .llt(faer::Side::Lower)
+            .ok()?;
+    let mut root = vec![0.0; size * size];
+    let target = faer::MatMut::from_column_major_slice_mut(&mut root, size, size);
+    faer::linalg::triangular_inverse::invert_lower_triangular(target, cholesky.L(), faer::Par::Seq);
+    Array2::from_shape_vec(Layout::ColumnMajor.shape(size, size), root).ok()
 }
 
 /// Writes the transpose of `source`, whose rows have `width` values, from its column `first` on.

@@ -2,10 +2,13 @@
 //!
 //! These types are the saved format: to change one, raise the format and add a migration.
 
+mod additive;
 mod layers;
 mod linear;
 mod networks;
 
+pub use additive::Additive;
+pub(crate) use additive::Axis;
 pub use layers::{Layers, Matrix};
 pub use linear::Linear;
 pub use networks::{Networks, Precision};
@@ -39,6 +42,7 @@ pub struct Member {
 #[serde(rename_all = "snake_case")]
 pub enum Kind {
     Networks(Networks),
+    Additive(Additive),
     Linear(Linear),
 }
 
@@ -47,6 +51,7 @@ impl Member {
     fn work(&self) -> f64 {
         match &self.kind {
             Kind::Networks(networks) => networks.work(),
+            Kind::Additive(additive) => additive.work(),
             Kind::Linear(_) => 0.0,
         }
     }
@@ -69,6 +74,7 @@ impl Member {
     ) -> Result<()> {
         match &self.kind {
             Kind::Networks(_) => Ok(()),
+            Kind::Additive(additive) => additive.add_to(x, wanted, &self.weight, result),
             Kind::Linear(linear) => linear.add_to(x, wanted, &self.weight, result),
         }
     }

@@ -4,6 +4,7 @@ mod adam;
 mod lbfgs;
 mod rprop;
 mod sgd;
+pub(crate) mod weighing;
 
 pub use lbfgs::Lbfgs;
 pub use rprop::RpropSpec;

@@ -48,6 +48,12 @@ impl Holdout {
         Self { share, subjects, places }
     }
 
+    /// By row: its fold, counted from zero.
+    pub fn folds(&self, count: usize) -> Vec<u32> {
+        let fold = |&subject: &u32| (self.places[subject as usize] as usize % count) as u32;
+        self.subjects.iter().map(fold).collect()
+    }
+
     /// By row: whether the member with this turn trains on it. If holding out would leave nothing
     /// to learn from, it trains on all.
     pub fn trains(&self, turn: usize, labels: &Labels) -> Vec<bool> {
@@ -66,11 +72,7 @@ impl Holdout {
 /// By row: its fold, counted from zero. With fewer subjects than folds, each is a fold.
 pub fn folds(labels: &Labels, count: usize, seed: u64) -> Vec<u32> {
     let rng = &mut rand_xoshiro::Xoshiro256PlusPlus::seed_from_u64(seed);
-    let Holdout { subjects, places, .. } = Holdout::new(labels, 1.0 / count.max(1) as f64, rng);
-    subjects
-        .iter()
-        .map(|&subject| (places[subject as usize] as usize % count.max(1)) as u32)
-        .collect()
+    Holdout::new(labels, 1.0 / count.max(1) as f64, rng).folds(count.max(1))
 }
 
 #[cfg(test)]

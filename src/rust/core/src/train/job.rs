@@ -23,6 +23,8 @@ pub struct Job<'a, T> {
     /// Each network takes a fork of it.
     pub head: Box<dyn Head>,
     pub null: NullModel,
+    /// Added to the networks' outputs in training, row by row. It may be empty.
+    pub offsets: &'a [f64],
     pub network: Network,
     pub features: Features<T>,
     pub whitening: Option<Whitening>,
@@ -53,6 +55,7 @@ impl<'a, T: Real> Job<'a, T> {
         spec: &'a Spec,
         encoder: Encoder,
         head: Box<dyn Head>,
+        offsets: &'a [f64],
     ) -> Result<Self> {
         let mut null = head.null_model();
         let network = Network::new(&spec.architecture, &encoder, null.centre.len());
@@ -72,7 +75,7 @@ impl<'a, T: Real> Job<'a, T> {
         if !spec.intercept {
             null.centre.fill(0.0);
         }
-        Ok(Self { x, spec, labels, head, null, network, features, whitening })
+        Ok(Self { x, spec, labels, head, null, offsets, network, features, whitening })
     }
 
     /// The network's weights and the head's parameters.
@@ -96,7 +99,10 @@ pub fn bytes_needed(x: &Columns, spec: &Spec, encoder: &Encoder, null: &NullMode
     let number = if spec.precision == Precision::Single { 4.0 } else { 8.0 };
     // Labels, batches, and the heads' work space.
     let per_evaluated = 100.0 + 16.0 * (outputs + null.shared.len()) as f64;
-    Ok(number * (copy + members * per_member)
+    // The additive model's columns, and the scores of its folds.
+    let additive = 6.0 * encoder.base_width() as f64 + 200.0 + 150.0 * outputs as f64;
+    Ok(f64::from(spec.additive) * rows * additive
+        + number * (copy + members * per_member)
         + members * (20.0 * rows + (batch as f64 + held_out) * per_evaluated)
         + rows * (per_evaluated + 40.0))
 }

@@ -25,7 +25,7 @@ pub struct Member<T> {
     optimizer: Box<dyn Optimizer<T>>,
     batches: Batches,
     pub training: Pass<T>,
-    held_out: Option<Pass<T>>,
+    pub held_out: Option<Pass<T>>,
     weight: f64,
     steps: f64,
     lowest_loss: f64,
@@ -34,7 +34,6 @@ pub struct Member<T> {
     /// The summed held-out loss after the last epoch, and its weight.
     pub held_out_loss: f64,
     pub held_out_weight: f64,
-    pub held_out_events: f64,
     pub stop: Option<Stop>,
 }
 
@@ -106,7 +105,6 @@ impl<T: Real> Member<T> {
             lowest_loss: f64::INFINITY,
             history: Vec::new(),
             held_out_loss: 0.0,
-            held_out_events: job.labels.events(&held_rows) as f64,
             stop: None,
         }
     }
@@ -172,19 +170,19 @@ impl<T: Real> Member<T> {
         }
         self.history.push(loss);
         if self.held_out.is_some() {
-            self.held_out_loss = self.score(job, Which::Current, 1.0, threads);
+            self.held_out_loss = self.score(job, Which::Current, threads);
         } else if loss < self.lowest_loss {
             self.lowest_loss = loss;
             std::mem::swap(&mut self.best, &mut self.opening);
         }
     }
 
-    /// The summed held-out loss, with the outputs multiplied by `shrink`.
-    pub fn score(&mut self, job: &Job<T>, which: Which, shrink: f64, threads: usize) -> f64 {
+    /// The summed held-out loss.
+    pub fn score(&mut self, job: &Job<T>, which: Which, threads: usize) -> f64 {
         let current: &[T] = self.average.as_ref().unwrap_or(&self.parameters);
         let weights =
             self.map.weights(job, if which == Which::Best { &self.best } else { current });
-        let inputs = Inputs { job, weights, dropout: Dropout::default(), shrink, threads };
+        let inputs = Inputs { job, weights, dropout: Dropout::default(), threads };
         self.held_out.as_mut().map_or(0.0, |pass| pass.forward(inputs))
     }
 

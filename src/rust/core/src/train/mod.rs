@@ -1,6 +1,7 @@
 //! From columns, labels and a specification to a model.
 
 mod batches;
+mod blend;
 mod gates;
 mod job;
 mod member;
@@ -10,23 +11,25 @@ mod pass;
 mod recalibrate;
 mod screening;
 mod trainer;
-mod weighing;
 mod whitening;
 
 pub use recalibrate::{Recalibration, recalibrate};
 
+use crate::additive::{Design, Problem};
 use crate::error::{Error, Result, check_memory, require};
 use crate::head::{self, Head};
 use crate::inputs::{Columns, Encoder};
 use crate::labels::Labels;
-use crate::model::{Model, Precision};
+use crate::model::{Additive, Model, Precision};
 use crate::optim::Stop;
 use crate::parallel::{self, Threads};
 use crate::spec::Spec;
+use blend::Blend;
+pub use blend::knob;
 use job::Job;
 use serde::Serialize;
 use std::sync::Arc;
-use trainer::Trainer;
+use trainer::{Trained, Trainer};
 
 #[derive(Serialize)]
 pub struct Fitted {
@@ -43,6 +46,21 @@ pub struct Fitted {
     pub stop: Stop,
     /// Inputs of a linear model that add nothing to those before them.
     pub aliased: Vec<usize>,
+    /// With an additive model: each row's outputs from members that did not train on it.
+    pub out_of_fold: Vec<f64>,
+    pub learned: Option<Learned>,
+}
+
+/// A model's scores as a sum of effects of single columns, and what that leaves out.
+#[derive(Serialize)]
+pub struct Learned {
+    pub effects: Additive,
+    /// By score, then by column: of its effect over the training rows.
+    pub means: Vec<f64>,
+    pub variances: Vec<f64>,
+    /// By score: the standard deviation of the rest.
+    pub interactions: Vec<f64>,
+    pub network_weight: f64,
 }
 
 /// `allows` is asked once, before the fit takes about that many bytes.
@@ -57,19 +75,48 @@ pub fn fit(
     require(labels.rows == x.rows(), "The predictors and the response differ in length.")?;
     let (labels, entry) = (Arc::new(labels), head::find(&spec.head.name)?);
     let threads = Threads::for_work(spec.threads, 20.0 * epoch_work(x, spec));
-    let (head, encoder) = threads.run(|| {
+    let (rare, blends) = (job::sparse_columns(x, spec), spec.additive && spec.validation() > 0.0);
+    let (head, mut encoder) = threads.run(|| {
         parallel::both(
             || (entry.build)(labels.clone(), &spec.head),
-            || Encoder::learn(x, spec.encoding, job::sparse_columns(x, spec)),
+            || Encoder::learn(x, spec.encoding, rare.clone()),
         )
     });
+    if blends {
+        encoder.sparse = encoder.sparse.and_then(|inputs| inputs.keep_common(x));
+    }
     let head: Box<dyn Head> = head?;
-    let bytes = job::bytes_needed(x, spec, &encoder, &head.null_model())?;
+    let null = head.null_model();
+    let bytes = job::bytes_needed(x, spec, &encoder, &null)?;
     allows(bytes).then_some(()).ok_or(Error::Memory { bytes })?;
     check_memory(bytes)?;
-    threads.run(|| match spec.precision {
-        Precision::Single => Trainer::<f32>::new(Job::new(x, labels, spec, encoder, head)?).run(),
-        Precision::Double => Trainer::<f64>::new(Job::new(x, labels, spec, encoder, head)?).run(),
+    let train = |head, offsets: &[f64]| -> Result<Trained> {
+        let labels = labels.clone();
+        match spec.precision {
+            Precision::Single => {
+                Trainer::<f32>::new(Job::new(x, labels, spec, encoder, head, offsets)?).run(blends)
+            }
+            Precision::Double => {
+                Trainer::<f64>::new(Job::new(x, labels, spec, encoder, head, offsets)?).run(blends)
+            }
+        }
+    };
+    threads.run(|| {
+        if !blends {
+            return Ok(train(head, &[])?.fitted);
+        }
+        let (weight_scale, own_head) = (spec.weight_scale, head.fork());
+        let design = Design::new(x, &rare, labels.information(&labels.all_rows()) * weight_scale);
+        let (design, labels, null, can) = (&design, &*labels, &null, entry.can);
+        let problem = Problem { design, labels, null, can, weight_scale, offsets: &[] };
+        let additive = || Blend::new(problem, spec, own_head, &rare);
+        if rare.is_empty() {
+            let (trained, blend) = parallel::both(|| train(head, &[]), additive);
+            return blend.finish(x, trained?, &[]);
+        }
+        let blend = additive();
+        let offsets = blend.network_offsets();
+        blend.finish(x, train(head, &offsets)?, &offsets)
     })
 }
 

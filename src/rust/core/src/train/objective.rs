@@ -21,8 +21,7 @@ pub struct BatchObjective<'a, T> {
 impl<T: Real> Objective<T> for BatchObjective<'_, T> {
     fn evaluate(&mut self, parameters: &[T]) -> f64 {
         let (job, weights) = (self.job, self.map.weights(self.job, parameters));
-        let inputs =
-            Inputs { job, weights, dropout: self.dropout, shrink: 1.0, threads: self.threads };
+        let inputs = Inputs { job, weights, dropout: self.dropout, threads: self.threads };
         let mut loss = self.pass.forward(inputs) / self.weight;
         let penalty = if job.spec.algorithm.decays() { 0.0 } else { job.spec.training.penalty };
         if let Some(lookup) = job.network.lookup.filter(|_| penalty > 0.0) {

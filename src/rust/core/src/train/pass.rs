@@ -83,8 +83,6 @@ pub struct Inputs<'a, T> {
     pub job: &'a Job<'a, T>,
     pub weights: &'a [T],
     pub dropout: Dropout,
-    /// A factor on the network's outputs, for scoring only.
-    pub shrink: f64,
     pub threads: usize,
 }
 
@@ -149,13 +147,19 @@ impl<T: Real> Pass<T> {
         }
     }
 
+    /// The rows of the last forward pass, each with its outputs.
+    pub fn outputs(&self) -> impl Iterator<Item = (usize, &[f64])> + Clone {
+        let width = self.outputs.len() / self.plan.rows;
+        self.rows.iter().map(|&row| row as usize).zip(self.outputs.chunks_exact(width))
+    }
+
     fn shard_rows(&self) -> usize {
         self.rows.len().div_ceil(self.plan.shards)
     }
 
     /// The summed loss.
     pub fn forward(&mut self, inputs: Inputs<T>) -> f64 {
-        let Job { network, null, labels, .. } = inputs.job;
+        let Job { network, null, labels, offsets, .. } = inputs.job;
         let (plan, loaded, width, shard_rows) =
             (self.plan, self.loaded, network.outputs(), self.shard_rows());
         let outputs = &mut self.outputs[..self.rows.len() * width];
@@ -175,10 +179,13 @@ impl<T: Real> Pass<T> {
                 let raw = inputs.forward(block, rows);
                 let mut outputs = Layout::RowMajor.view_mut(outputs, rows.len(), width);
                 for (output, mut column) in outputs.columns_mut().into_iter().enumerate() {
-                    let (centre, scale) = (null.centre[output], inputs.shrink * null.scale[output]);
+                    let (centre, scale) = (null.centre[output], null.scale[output]);
                     convert(raw.column(output), column.view_mut(), move |raw| {
                         centre + scale * raw.wide()
                     });
+                    for (to, &row) in column.iter_mut().zip(rows).take(offsets.len()) {
+                        *to += scale * offsets[row as usize * width + output];
+                    }
                     if output < null.scores && !labels.offset.is_empty() {
                         column
                             .iter_mut()

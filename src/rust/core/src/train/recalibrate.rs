@@ -1,11 +1,11 @@
 //! Fits a model's head to other rows, leaving what its members learned as it is.
 
-use super::weighing::{Point, Sample, Weighing};
 use crate::error::{Result, intact, require};
 use crate::head::{self, Batch, HeadSpec};
 use crate::inputs::Columns;
 use crate::labels::Labels;
 use crate::model::Model;
+use crate::optim::weighing::{Point, Sample, Weighing};
 use crate::real::add_scaled;
 use serde::{Deserialize, Serialize};
 use std::sync::Arc;
@@ -68,8 +68,7 @@ pub fn recalibrate(
         let (count, base) = (directions.len(), Point { outputs, shared: shared.clone() });
         let sample = Sample { head: &mut *head, base, directions };
         let information = labels.information(&rows).max(f64::MIN_POSITIVE);
-        let found =
-            Weighing::new(vec![sample], vec![[0.0; 2]; count], information).solve(true, 500, 1e-18);
+        let found = Weighing::new(sample, vec![[0.0; 2]; count], information).solve(500, 1e-18);
         for (score, change) in found[..intercepts].iter().enumerate() {
             model.centre[score] += change * null.scale[score];
         }

@@ -3,7 +3,7 @@
 use super::member::{Assignment, Member, Which, has_diverged};
 use super::{Fitted, Job};
 use crate::error::Result;
-use crate::head::{Batch, SavedHead};
+use crate::head::{self, Batch, SavedHead};
 use crate::model::{self, Kind, Model, Networks};
 use crate::optim::Stop;
 use crate::parallel;
@@ -20,6 +20,18 @@ pub struct Trainer<'a, T> {
     best_epoch: usize,
     kept_epoch: usize,
     stop: Option<Stop>,
+}
+
+/// The vectors after `shared` are filled only for a blend.
+pub struct Trained {
+    pub fitted: Fitted,
+    /// The head's own parameters.
+    pub shared: Vec<f64>,
+    /// Row by row, in the null model's scale: the mean output of all networks, and of those that
+    /// held the row out. A row that is not `covered` by any has the former in both.
+    pub values: Vec<f64>,
+    pub held_out: Vec<f64>,
+    pub covered: Vec<u32>,
 }
 
 fn build_members<T: Real>(job: &Job<T>) -> Vec<Member<T>> {
@@ -52,9 +64,9 @@ impl<'a, T: Real> Trainer<'a, T> {
         Self { job, members, validation: Vec::new(), best_epoch: 0, kept_epoch: 0, stop }
     }
 
-    pub fn run(mut self) -> Result<Fitted> {
+    pub fn run(mut self, blends: bool) -> Result<Trained> {
         self.train();
-        self.finish()
+        self.finish(blends)
     }
 
     fn validates(&self) -> bool {
@@ -66,8 +78,8 @@ impl<'a, T: Real> Trainer<'a, T> {
         let stopping = self.job.spec.early_stopping?;
         let total = |part: fn(&Member<T>) -> f64| self.members.iter().map(part).sum::<f64>();
         let loss = total(|member| member.held_out_loss) / total(|member| member.held_out_weight);
-        // Counted in events, the tolerance does not depend on the units of the case weights.
-        let tolerance = stopping.tolerance / total(|member| member.held_out_events);
+        let events = total(|member| member.held_out_weight) * self.job.spec.weight_scale;
+        let tolerance = stopping.tolerance / events;
         if !loss.is_finite()
             || self.members.iter().any(|member| member.stop == Some(Stop::Diverged))
         {
@@ -107,22 +119,39 @@ impl<'a, T: Real> Trainer<'a, T> {
         }
     }
 
-    /// Training past the lowest held-out loss ranks rows better but exaggerates. This factor on
-    /// the outputs undoes it: the root of what suits one member, as their mean exaggerates less.
-    fn shrinkage(&mut self) -> f64 {
-        let mut loss = |shrink: f64| {
-            let score = |member: &mut Member<T>| member.score(&self.job, Which::Best, shrink, 1);
-            self.members.iter_mut().map(score).sum::<f64>()
-        };
-        let (mut shrink, mut lowest) = (1.0, loss(1.0));
-        while shrink > 0.1 {
-            let trial = loss(0.9 * shrink);
-            if trial >= lowest || trial.is_nan() {
-                break;
+    /// Takes from the outputs all but the networks' part, and puts that in the null model's scale.
+    fn own_part(&self, row: usize, output: usize, value: f64) -> f64 {
+        let Job { null, labels, .. } = &self.job;
+        let offset = labels.offset.get(row).filter(|_| output < null.scores).unwrap_or(&0.0);
+        (value - offset - null.centre[output]) / null.scale[output]
+    }
+
+    /// The ensemble's `values`, replaced for each row by those of the members that held it out.
+    /// Also lists those rows.
+    fn held_out(&mut self, values: &[f64]) -> (Vec<f64>, Vec<u32>) {
+        let (job, width) = (&self.job, self.job.network.outputs());
+        parallel::each(self.members.iter_mut(), |member| _ = member.score(job, Which::Best, 1));
+        let has_baseline = head::find(&job.spec.head.name).is_ok_and(|entry| entry.can.baseline);
+        let (mut means, mut counts) = (values.to_vec(), vec![0.0; job.labels.rows]);
+        for pass in self.members.iter().filter_map(|member| member.held_out.as_ref()) {
+            pass.outputs().for_each(|(row, _)| counts[row] += 1.0);
+            for output in 0..width {
+                let own = pass.outputs().map(|(row, outputs)| {
+                    let at = row * width + output;
+                    let offset = job.offsets.get(at).unwrap_or(&0.0);
+                    (row, at, self.own_part(row, output, outputs[output]) - offset)
+                });
+                // Beside a baseline hazard of its own, a member's level is arbitrary.
+                let excess = own.clone().map(|(_, at, value)| value - values[at]).sum::<f64>();
+                let level = f64::from(has_baseline) * excess / pass.outputs().count() as f64;
+                for (row, at, value) in own.filter(|own| (own.2 - level).is_finite()) {
+                    means[at] += (value - level - means[at]) / counts[row];
+                }
             }
-            (shrink, lowest) = (0.9 * shrink, trial);
         }
-        shrink.sqrt()
+        let mut covered = job.labels.all_rows();
+        covered.retain(|&row| counts[row as usize] > 0.0);
+        (means, covered)
     }
 
     fn keep_best_member(&mut self) {
@@ -138,7 +167,7 @@ impl<'a, T: Real> Trainer<'a, T> {
     }
 
     /// The members' model, and the mean of their parameters for the head.
-    fn model(&mut self, which: Which, shrink: f64) -> (Model, Vec<f64>) {
+    fn model(&mut self, which: Which) -> (Model, Vec<f64>) {
         let (job, share) = (&self.job, 1.0 / self.members.len() as f64);
         let mut shared = job.null.shared.clone();
         let network_weights = |member: &mut Member<T>| {
@@ -153,7 +182,7 @@ impl<'a, T: Real> Trainer<'a, T> {
             precision: job.spec.precision,
             weights: self.members.iter_mut().map(network_weights).collect(),
         };
-        let weight = job.null.scale.iter().map(|scale| shrink * scale).collect();
+        let weight = job.null.scale.clone();
         let model = Model {
             head: SavedHead::default(),
             columns: job.x.width(),
@@ -176,26 +205,18 @@ impl<'a, T: Real> Trainer<'a, T> {
         (0..epochs).map(mean).collect()
     }
 
-    fn finish(mut self) -> Result<Fitted> {
+    fn finish(mut self, blends: bool) -> Result<Trained> {
         let mut which = if self.validates() { Which::Best } else { Which::Current };
-        let shrink = if self.validates()
-            && self.job.spec.early_stopping.is_some_and(|stopping| stopping.tolerance > 0.0)
-        {
-            self.shrinkage()
-        } else {
-            1.0
-        };
         if self.job.spec.keep_best {
             self.keep_best_member();
         }
-        self.job.features.drop_copy();
         let (labels, training) = (self.job.labels.clone(), self.mean_history());
         let (rows, first_loss) = (labels.all_rows(), *training.first().unwrap_or(&f64::INFINITY));
         self.members[0].training.select_labels(&rows);
         let mut outputs = vec![0.0; labels.rows * self.job.network.outputs()];
         // No step has yet been judged by the last weights, which may be the first bad ones.
         let (mut model, shared, loss) = loop {
-            let (model, shared) = self.model(which, shrink);
+            let (model, shared) = self.model(which);
             let computed = model.write_outputs(self.job.x, &labels.offset, &mut outputs);
             let (gradient, shared_gradient) =
                 (&mut vec![0.0; outputs.len()], &mut vec![0.0; shared.len()]);
@@ -214,9 +235,19 @@ impl<'a, T: Real> Trainer<'a, T> {
             }
             (which, self.stop) = (Which::Best, Some(Stop::Diverged));
         };
-        model.head =
-            self.members[0].training.head.save(&outputs, &shared).named(&self.job.spec.head.name);
-        Ok(Fitted {
+        model.head.name.clone_from(&self.job.spec.head.name);
+        let (mut values, mut held_out, mut covered) = (Vec::new(), Vec::new(), Vec::new());
+        if blends {
+            let places =
+                (0..labels.rows).flat_map(|row| (0..model.centre.len()).map(move |at| (row, at)));
+            values =
+                places.zip(&outputs).map(|((row, at), &x)| self.own_part(row, at, x)).collect();
+            (held_out, covered) = self.held_out(&values);
+        } else {
+            model.head =
+                self.members[0].training.head.save(&outputs, &shared).named(&model.head.name);
+        }
+        let fitted = Fitted {
             epoch: if self.validation.is_empty() { training.len() } else { self.kept_epoch },
             stop: self.stop.unwrap_or(Stop::Limit),
             aliased: self
@@ -229,6 +260,9 @@ impl<'a, T: Real> Trainer<'a, T> {
             outputs,
             loss,
             training,
-        })
+            out_of_fold: Vec::new(),
+            learned: None,
+        };
+        Ok(Trained { fitted, shared, values, held_out, covered })
     }
 }

@@ -1,7 +1,7 @@
 //! Finds the best weights for a few fixed sets of outputs, under a head's own loss.
 
+use super::{Lbfgs, Objective, Optimizer};
 use crate::head::{Batch, Head};
-use crate::optim::{Lbfgs, Objective, Optimizer};
 use crate::real::{add_scaled, dot};
 
 /// Outputs, row by row, and the head's shared parameters. Either may be empty for zeros.
@@ -20,7 +20,7 @@ pub struct Sample<'a> {
 }
 
 pub struct Weighing<'a> {
-    samples: Vec<Sample<'a>>,
+    sample: Sample<'a>,
     /// By direction: the mean and precision of a normal prior on its weight.
     priors: Vec<[f64; 2]>,
     /// About the curvature of the summed loss.
@@ -31,16 +31,15 @@ pub struct Weighing<'a> {
 }
 
 impl<'a> Weighing<'a> {
-    pub fn new(samples: Vec<Sample<'a>>, priors: Vec<[f64; 2]>, information: f64) -> Self {
+    pub fn new(sample: Sample<'a>, priors: Vec<[f64; 2]>, information: f64) -> Self {
         let (point, derivatives) = Default::default();
-        Self { samples, priors, information, gradient: Vec::new(), point, derivatives }
+        Self { sample, priors, information, gradient: Vec::new(), point, derivatives }
     }
 
-    /// The directions' weights and then, if `moves_shared`, a change in each shared parameter.
-    pub fn solve(&mut self, moves_shared: bool, steps: usize, tolerance: f64) -> Vec<f64> {
+    /// The directions' weights and then a change in each shared parameter.
+    pub fn solve(&mut self, steps: usize, tolerance: f64) -> Vec<f64> {
         let mut parameters: Vec<f64> = self.priors.iter().map(|prior| prior[0]).collect();
-        let shared = self.samples.first().map_or(0, |sample| sample.base.shared.len());
-        parameters.resize(parameters.len() + usize::from(moves_shared) * shared, 0.0);
+        parameters.resize(parameters.len() + self.sample.base.shared.len(), 0.0);
         let mut optimizer = Lbfgs::new(tolerance);
         for _ in 0..steps {
             if optimizer.step(&mut parameters, self).stop.is_some() {
@@ -51,32 +50,31 @@ impl<'a> Weighing<'a> {
     }
 
     /// The summed loss without the prior. Also computes its gradient.
-    pub fn loss(&mut self, parameters: &[f64]) -> f64 {
+    fn loss(&mut self, parameters: &[f64]) -> f64 {
         let (weights, change) = parameters.split_at(self.priors.len());
-        let (point, derivatives, mut loss) = (&mut self.point, &mut self.derivatives, 0.0);
+        let (point, derivatives) = (&mut self.point, &mut self.derivatives);
         self.gradient = vec![0.0; parameters.len()];
-        for Sample { head, base, directions } in &mut self.samples {
-            point.outputs.clone_from(&base.outputs);
-            point.shared.clone_from(&base.shared);
-            add_scaled(&mut point.shared, 1.0, change);
-            for (direction, &weight) in directions.iter().zip(weights) {
-                add_scaled(&mut point.outputs, weight, &direction.outputs);
-                add_scaled(&mut point.shared, weight, &direction.shared);
-            }
-            derivatives.outputs.resize(point.outputs.len(), 0.0);
-            derivatives.shared = vec![0.0; point.shared.len()];
-            loss += head.loss(Batch {
-                outputs: &point.outputs,
-                shared: &point.shared,
-                gradient: &mut derivatives.outputs,
-                shared_gradient: &mut derivatives.shared,
-            });
-            for (total, direction) in self.gradient.iter_mut().zip(&*directions) {
-                *total += dot(&direction.outputs, &derivatives.outputs)
-                    + dot(&direction.shared, &derivatives.shared);
-            }
-            add_scaled(&mut self.gradient[weights.len()..], 1.0, &derivatives.shared);
+        let Sample { head, base, directions } = &mut self.sample;
+        point.outputs.clone_from(&base.outputs);
+        point.shared.clone_from(&base.shared);
+        add_scaled(&mut point.shared, 1.0, change);
+        for (direction, &weight) in directions.iter().zip(weights) {
+            add_scaled(&mut point.outputs, weight, &direction.outputs);
+            add_scaled(&mut point.shared, weight, &direction.shared);
         }
+        derivatives.outputs.resize(point.outputs.len(), 0.0);
+        derivatives.shared = vec![0.0; point.shared.len()];
+        let loss = head.loss(Batch {
+            outputs: &point.outputs,
+            shared: &point.shared,
+            gradient: &mut derivatives.outputs,
+            shared_gradient: &mut derivatives.shared,
+        });
+        for (total, direction) in self.gradient.iter_mut().zip(&*directions) {
+            *total += dot(&direction.outputs, &derivatives.outputs)
+                + dot(&direction.shared, &derivatives.shared);
+        }
+        add_scaled(&mut self.gradient[weights.len()..], 1.0, &derivatives.shared);
         loss
     }
 }
