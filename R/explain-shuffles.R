@@ -9,11 +9,10 @@ draw_donors <- function(observed, repeats) {
   if (length(sizes) < count) weights <- as.vector(rowsum(weights, subject)) / sizes
   repeats <- repeats %||% min(5, ceiling(25000 / length(sizes)))
   check_memory(12 * count * repeats, "these shuffles")
-  draw <- function() {
+  matrix(nrow = count, replicate(repeats, {
     donor <- shuffled_subjects(weights)[subject]
     if (length(sizes) == count) donor else donor_rows(donor, subject, observed$start)
-  }
-  matrix(unlist(lapply(draw_seeds(repeats), function(seed) with_seed(seed, draw()))), count)
+  }))
 }
 
 # A permutation, or with unequal weights a systematic sample in proportion to them.

@@ -39,10 +39,12 @@ net_importance <- function(fit, data, variables = NULL, metric = NULL, repeats =
   model <- as_scorable(fit, parent.frame())
   data <- check_rows(data, "data")
   if (!is.null(repeats)) whole_number(repeats, "repeats", most = 1e4)
+  seed <- draw_seeds(1)
   weights <- row_weights(rlang::enquo(weights), data)
   shared <- shared_outcome(list(model = model), data, y, weights,
                            row_labels(rlang::enquo(id), data, "id"))
   model <- shared$models[[1]]
+  shared$observed$id <- shared$observed$id %||% fitted_id(shared$models, data)
   observed <- by_subject(shared$observed, predictor_columns(list(model), data))
   preferred <- c(if (!is.null(times)) "brier", "harrell", "log_loss", "rmse")
   scoring <- ranking_request(list(model), observed, metric, preferred, times, cause, level = level)
@@ -64,7 +66,7 @@ net_importance <- function(fit, data, variables = NULL, metric = NULL, repeats =
     abort("{.arg data} has too few events or too little follow-up to score by {.val {metric}}.")
   }
   # Every variable gets the same shuffles, so that less of their difference is luck.
-  from <- draw_donors(observed, repeats)
+  from <- with_seed(seed, draw_donors(observed, repeats))
   shuffler <- new_shuffler(best_fit(fit), model, take_rows(data, rows), positions, from, scoring)
   table <- shuffle_losses(names(positions), shuffler, measure, predicted, observed$id, scoring)
   verb_result(

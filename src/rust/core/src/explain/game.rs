@@ -1,16 +1,45 @@
 //! The states between a background row and an explained row, for coalitions of variables.
 
-use super::entries::{Entry, Rows, take_part};
-use super::unfolded::{Evaluator, State, Unfolded};
+use super::entries::{Entry, Rows};
+use super::evaluator::Evaluator;
+use super::unfolded::{State, Unfolded};
 use crate::real::Real;
 
-pub struct Pair<'a> {
-    pub row: &'a [Entry],
-    pub background: &'a [Entry],
-    /// See [`super::Shapley::blends`]. The pair is their row `at`.
-    pub blends: &'a [Rows],
-    pub at: usize,
+/// A row's parts that have entries, in order, and the term that each adds to a state.
+#[derive(Default)]
+pub struct Terms<'a, T> {
+    parts: Vec<&'a [Entry]>,
+    terms: Vec<State<T>>,
 }
+
+impl<'a, T: Real> Terms<'a, T> {
+    #[inline(always)]
+    pub fn set(&mut self, model: &Unfolded<T>, entries: &'a [Entry]) {
+        self.parts.clear();
+        self.parts.extend(entries.chunk_by(|a, b| a.part == b.part));
+        self.terms.resize_with(self.terms.len().max(self.parts.len()), || model.zero());
+        for (entries, term) in self.parts.iter().zip(&mut self.terms) {
+            model.write_term(entries, term);
+        }
+    }
+
+    #[inline(always)]
+    fn part_at(&self, at: usize) -> usize {
+        self.parts.get(at).map_or(usize::MAX, |entries| entries[0].part as usize)
+    }
+
+    /// The entries and the term at `at`, which moves on, if they are those of `part`.
+    #[inline(always)]
+    fn take<'b>(&'b self, at: &mut usize, part: usize, zero: &'b State<T>) -> Taken<'b, T> {
+        if self.part_at(*at) != part {
+            return (&[], zero);
+        }
+        *at += 1;
+        (self.parts[*at - 1], &self.terms[*at - 1])
+    }
+}
+
+type Taken<'a, T> = (&'a [Entry], &'a State<T>);
 
 pub struct Game<'a, T> {
     model: &'a Unfolded<'a, T>,
@@ -28,6 +57,8 @@ pub struct Game<'a, T> {
     place: Vec<usize>,
     /// The background row's state, and then that of the latest coalition of each size.
     states: Vec<State<T>>,
+    background: Terms<'a, T>,
+    zero: State<T>,
 }
 
 impl<'a, T: Real> Game<'a, T> {
@@ -46,45 +77,54 @@ impl<'a, T: Real> Game<'a, T> {
             moves: vec![Vec::new(); width],
             players: Vec::new(),
             place: vec![0; width],
-            states: vec![model.zero(); 2],
+            states: vec![model.zero(), model.zero()],
+            background: Terms::default(),
+            zero: model.zero(),
         }
     }
 
-    /// Gives the players: the variables that can change the state of this pair.
     #[inline(always)]
-    pub fn set_up(&mut self, pair: &Pair) -> Vec<usize> {
-        self.players.drain(..).for_each(|player| self.moves[player].clear());
+    pub fn set_background(&mut self, entries: &'a [Entry]) {
+        self.background.set(self.model, entries);
         self.states[0].copy(&self.model.origin);
-        self.model.add_entries(pair.background, &mut self.states[0]);
-        let (mut row, mut background, mut used) = (pair.row, pair.background, 0);
-        // A product can be zero in both rows, and yet not in their blends.
-        let mut shared = 0;
+        for term in &self.background.terms[..self.background.parts.len()] {
+            self.states[0].add(1.0, term);
+        }
+    }
+
+    /// Gives the players: the variables that can change the state on the way to `row`. The two
+    /// rows' blends are row `pair` of each of `blends`.
+    #[inline(always)]
+    pub fn set_row(&mut self, row: &Terms<T>, blends: &[Rows], pair: usize) -> Vec<usize> {
+        self.players.drain(..).for_each(|player| self.moves[player].clear());
+        let [mut in_row, mut in_background, mut in_shared, mut used] = [0; 4];
         loop {
-            let next = row.first().into_iter().chain(background.first()).map(|entry| entry.part);
-            let next_shared = self.shared.get(shared).map(|&part| part as u32);
-            let Some(part) = next.chain(next_shared).min() else { break };
-            shared += usize::from(next_shared == Some(part));
-            let (new, old) = (take_part(&mut row, part), take_part(&mut background, part));
-            let blends = self.blend_of[part as usize].iter();
-            let versions = blends.map(|&blend| pair.blends[blend].part(pair.at, part)).chain([new]);
-            if versions.clone().all(|version| version == old) {
+            // A product can be zero in both rows, and yet not in their blends.
+            let shared = self.shared.get(in_shared).copied().unwrap_or(usize::MAX);
+            let part = shared.min(row.part_at(in_row)).min(self.background.part_at(in_background));
+            let Some(blend_of) = self.blend_of.get(part) else { return self.players.clone() };
+            in_shared += usize::from(part == shared);
+            let (new, new_term) = row.take(&mut in_row, part, &self.zero);
+            let (old, old_term) = self.background.take(&mut in_background, part, &self.zero);
+            let blended = blend_of.iter().map(|&blend| blends[blend].part(pair, part as u32));
+            if new == old && blended.clone().all(|entries| entries == old) {
                 continue;
             }
-            for &variable in &self.variables[part as usize] {
+            for &variable in &self.variables[part] {
                 if self.moves[variable].is_empty() {
                     self.players.push(variable);
                 }
-                self.moves[variable].push((part as usize, used));
+                self.moves[variable].push((part, used));
             }
-            for version in versions {
-                if used == self.changes.len() {
-                    self.changes.push(self.model.zero());
-                }
-                write_difference(self.model, version, old, &mut self.changes[used]);
-                used += 1;
+            let last = used + blend_of.len();
+            self.changes.resize_with(self.changes.len().max(last + 1), || self.model.zero());
+            for (entries, change) in blended.zip(&mut self.changes[used..]) {
+                self.model.write_term(entries, change);
+                change.add(-1.0, old_term);
             }
+            self.changes[last].combine(new_term, -1.0, old_term);
+            used = last + 1;
         }
-        self.players.clone()
     }
 
     /// Adds `player` to the coalition of state `to`, whose members' places pass `is_in`.
@@ -131,20 +171,6 @@ impl<'a, T: Real> Game<'a, T> {
             self.extend(size);
             self.join(size, players[mask.trailing_zeros() as usize], |at| before >> at & 1 == 1);
             evaluator.push(&self.states[size]);
-        }
-    }
-}
-
-/// Both lists are in order of input. Bins that agree, as most do, cost nothing.
-#[inline(always)]
-fn write_difference<T: Real>(model: &Unfolded<T>, new: &[Entry], old: &[Entry], to: &mut State<T>) {
-    to.clear();
-    let (mut new, mut old) = (new.iter().peekable(), old.iter().peekable());
-    while let Some(input) = new.peek().into_iter().chain(old.peek()).map(|at| at.input).min() {
-        let [new, old] = [&mut new, &mut old]
-            .map(|entries| entries.next_if(|at| at.input == input).map_or(0.0, |at| at.value));
-        if new != old {
-            model.add_entry(input, new - old, to);
         }
     }
 }

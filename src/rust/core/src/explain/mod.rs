@@ -5,6 +5,7 @@
 //! costs that part's inputs and the layers above.
 
 mod entries;
+mod evaluator;
 mod game;
 mod replace;
 mod shapley;

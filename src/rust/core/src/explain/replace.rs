@@ -1,7 +1,8 @@
 //! The outputs of rows in which one part is that of another row.
 
 use super::entries::{Design, Entry, Parts, Reader, take_part};
-use super::unfolded::{Evaluator, State, Unfolded};
+use super::evaluator::Evaluator;
+use super::unfolded::{State, Unfolded};
 use crate::error::{Result, check_memory, require};
 use crate::model::Model;
 use crate::parallel::{self, Threads};
@@ -41,7 +42,7 @@ impl Replacement<'_> {
         let others = self.donors.map(|all| Reader::new(model, all, self.parts)).transpose()?;
         let donors = others.as_ref().unwrap_or(&reader).all(|part| part < self.replaced)?;
         let (count, width) = (self.rows.x.rows(), model.outputs());
-        let (changes, per_row) = (self.from.len() / count, result.len() / count);
+        let per_row = result.len() / count;
         let mut by_row = vec![0.0; result.len()];
 
         let fill = |evaluator: &mut Evaluator<T>, (run, target): (usize, &mut [f64])| {
@@ -52,11 +53,13 @@ impl Replacement<'_> {
             evaluator.clear();
             vectorised!(for (at, row) in range.enumerate() {
                 let (mut entries, unchanged) = (rows.row(at), evaluator.count());
+                let from = self.from[row..].iter().step_by(count);
+                let mut given: Vec<_> = from.map(|&donor| donors.row(donor as usize)).collect();
                 evaluator.push(sum.start(entries));
                 for part in 0..self.replaced {
                     let (own, mut removed) = (take_part(&mut entries, part), false);
-                    for change in 0..changes {
-                        let new = donors.part(self.from[change * count + row] as usize, part);
+                    for donor in &mut given {
+                        let new = take_part(donor, part);
                         if new == own {
                             places.push(unchanged);
                             continue;
@@ -101,29 +104,22 @@ impl<'a, T: Real> Sum<'a, T> {
         Self { model, whole: pair(), rest: pair(), term: model.zero() }
     }
 
-    #[inline(always)]
-    fn set_term(&mut self, entries: &[Entry]) {
-        self.term.clear();
-        self.model.add_entries(entries, &mut self.term);
-    }
-
     /// Takes up a row, and gives its state.
     #[inline(always)]
     fn start(&mut self, entries: &[Entry]) -> &State<T> {
         self.whole[0].copy(&self.model.origin);
         self.whole[1].clear();
         for part in entries.chunk_by(|a, b| a.part == b.part) {
-            self.set_term(part);
+            self.model.write_term(part, &mut self.term);
             accumulate(&mut self.whole, 1.0, &self.term);
         }
-        self.term.copy(&self.whole[0]);
-        self.term.add(1.0, &self.whole[1]);
+        self.term.combine(&self.whole[0], 1.0, &self.whole[1]);
         &self.term
     }
 
     #[inline(always)]
     fn leave_out(&mut self, part: &[Entry]) {
-        self.set_term(part);
+        self.model.write_term(part, &mut self.term);
         self.rest.iter_mut().zip(&self.whole).for_each(|(rest, whole)| rest.copy(whole));
         accumulate(&mut self.rest, -1.0, &self.term);
     }
@@ -138,7 +134,7 @@ impl<'a, T: Real> Sum<'a, T> {
                 *term = sum + (error + lost);
             }
         }
-        self.set_term(part);
+        self.model.write_term(part, &mut self.term);
         let [sum, error] = &self.rest;
         round(&mut self.term.sums, &sum.sums, &error.sums);
         round(&mut self.term.direct, &sum.direct, &error.direct);

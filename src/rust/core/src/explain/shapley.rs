@@ -2,8 +2,9 @@
 //! each variable that joins turns the background row's value into the explained row's.
 
 use super::entries::{Design, Parts, Reader, Rows};
-use super::game::{Game, Pair};
-use super::unfolded::{Evaluator, Unfolded};
+use super::evaluator::Evaluator;
+use super::game::{Game, Terms};
+use super::unfolded::Unfolded;
 use crate::error::{Result, check_memory, require};
 use crate::interrupt;
 use crate::linalg::Layout;
@@ -14,6 +15,7 @@ use crate::real::{Real, vectorised};
 use rand::SeedableRng;
 use rand::seq::SliceRandom;
 use rand_xoshiro::Xoshiro256PlusPlus;
+use std::ops::Range;
 
 /// The number that is explained: one column of the outputs, or of a prediction from them.
 pub struct Scale<'a> {
@@ -59,11 +61,14 @@ pub struct Shapley<'a> {
 
 /// The most players whose every coalition can be visited.
 const MOST_EXACT: usize = 20;
+/// About how many numbers the terms of a group of rows may hold.
+const GROUP_NUMBERS: usize = 1 << 17;
 /// States that are put on the scale together.
 const BATCH: usize = 4096;
 
 /// Coalitions that are with the evaluator.
 struct Round {
+    row: usize,
     background: usize,
     /// The variables, in the order in which they join.
     players: Vec<usize>,
@@ -103,13 +108,17 @@ impl Shapley<'_> {
             blends.push(read(blend)?.all(|part| self.blend_of[part as usize].contains(&at))?);
         }
         let width = result.len() / self.predicted.len();
+        // Rows go in groups, which share the work on each background row and stay in cache.
         let terms: usize = self.blend_of.iter().map(|blends| 1 + blends.len()).sum();
-        check_memory(8.0 * (threads * terms) as f64 * model.origin.sums.len() as f64)?;
+        let numbers = terms * (model.origin.sums.len() + model.outputs());
+        let group = (GROUP_NUMBERS / numbers).min(self.predicted.len() / (4 * threads.max(1))).clamp(1, 16);
+        check_memory(8.0 * (threads * (group + 2) * numbers) as f64)?;
         let work = model.work() * (2 * self.orders * self.reference.len()) as f64;
         let outcomes = Threads::for_work(threads, work * result.len() as f64).run(|| {
-            parallel::map(result.chunks_mut(width).enumerate(), |(row, values)| {
-                let own = rows.read(row..row + 1, |_| true);
-                self.explain(model, (row, &own), &background, &blends, values)
+            parallel::map(result.chunks_mut(group * width).enumerate(), |(at, values)| {
+                let range = at * group..at * group + values.len() / width;
+                let own = rows.read(range.clone(), |_| true);
+                self.explain(model, (range, &own), &background, &blends, values)
             })
         });
         outcomes.into_iter().collect()
@@ -118,20 +127,26 @@ impl Shapley<'_> {
     fn explain<T: Real>(
         &self,
         model: &Unfolded<T>,
-        (row, own): (usize, &Rows),
+        (rows, entries): (Range<usize>, &Rows),
         background: &Rows,
         blends: &[Rows],
         values: &mut [f64],
     ) -> Result<()> {
-        let mut game = Game::new(model, self.variables, self.blend_of, values.len());
+        let mut game = Game::new(model, self.variables, self.blend_of, values.len() / rows.len());
         let (mut evaluator, mut rounds) = (Evaluator::new(model), Vec::new());
+        let mut terms: Vec<Terms<T>> = rows.clone().map(|_| Terms::default()).collect();
+        for (at, terms) in terms.iter_mut().enumerate() {
+            vectorised!(terms.set(model, entries.row(at)));
+        }
         let others = self.reference.len();
         values.fill(0.0);
-        for other in 0..others {
-            interrupt::check();
-            let (row_entries, at) = (own.row(0), row * others + other);
-            let pair = Pair { row: row_entries, background: background.row(other), blends, at };
-            let mut players = vectorised!(game.set_up(&pair));
+        for (other, row) in (0..others).flat_map(|other| rows.clone().map(move |row| (other, row))) {
+            if row == rows.start {
+                interrupt::check();
+                vectorised!(game.set_background(background.row(other)));
+            }
+            let own = &terms[row - rows.start];
+            let mut players = vectorised!(game.set_row(own, blends, row * others + other));
             let count = players.len();
             let cheap = count <= MOST_EXACT && 1 << count <= 2 * self.orders * count;
             let exact = count <= self.exact.max(1) || cheap;
@@ -148,13 +163,13 @@ impl Shapley<'_> {
                     }
                     vectorised!(game.play_in_order(&players, &mut evaluator));
                 }
-                rounds.push(Round { background: other, players: players.clone(), exact });
+                rounds.push(Round { row, background: other, players: players.clone(), exact });
                 if evaluator.count() >= BATCH {
-                    self.settle(row, &mut rounds, &mut evaluator, values)?;
+                    self.settle(&rows, &mut rounds, &mut evaluator, values)?;
                 }
             }
         }
-        self.settle(row, &mut rounds, &mut evaluator, values)?;
+        self.settle(&rows, &mut rounds, &mut evaluator, values)?;
         values.iter_mut().for_each(|value| *value /= others as f64);
         Ok(())
     }
@@ -162,15 +177,16 @@ impl Shapley<'_> {
     /// Adds each player's gains in the rounds played so far.
     fn settle<T: Real>(
         &self,
-        row: usize,
+        rows: &Range<usize>,
         rounds: &mut Vec<Round>,
         evaluator: &mut Evaluator<T>,
         values: &mut [f64],
     ) -> Result<()> {
         let (outputs, strata) = evaluator.finish();
         let mut found = self.scale.values(outputs, strata)?.into_iter();
-        let mut worth = Vec::new();
-        for Round { background, players, exact } in rounds.drain(..) {
+        let (mut worth, width) = (Vec::new(), values.len() / rows.len());
+        for Round { row, background, players, exact } in rounds.drain(..) {
+            let values = &mut values[(row - rows.start) * width..][..width];
             let steps = if exact { (1 << players.len()) - 1 } else { players.len() };
             worth.clear();
             worth.push(self.reference[background]);
