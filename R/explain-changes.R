@@ -60,13 +60,15 @@ replaced_rows <- function(changer, variables, from, values) {
   rest <- length(variables) + 1L
   parts <- list(columns = match(changer$owner, variables, rest), offset = rest, strata = rest)
   copies <- length(variables) * ncol(from)
+  starts <- (seq_len(copies) - 1) * nrow(from)
   list(
     outputs = engine_replaced(
       fit$model, changer$design, parts, length(variables), from, donors, fit_threads(fit)
     ),
     rows = copies * nrow(from), strata = rep(changer$intact$strata, copies),
     threads = changer$intact$threads,
-    unknown = shifted_rows(changer$intact$unknown, (seq_len(copies) - 1) * nrow(from))
+    unknown = shifted_rows(changer$intact$unknown, starts),
+    unplaced = shifted_rows(changer$intact[["unplaced"]], starts)
   )
 }
 
@@ -80,9 +82,9 @@ stack_requests <- function(requests) {
   }
   each <- function(name) lapply(requests, `[[`, name)
   rows <- unlist(each("rows"))
+  positions <- function(name) unlist(Map(shifted_rows, each(name), cumsum(rows) - rows))
   list(
     outputs = unlist(each("outputs")), rows = sum(rows), strata = unlist(each("strata")),
-    threads = requests[[1]]$threads,
-    unknown = unlist(Map(shifted_rows, each("unknown"), cumsum(rows) - rows))
+    threads = requests[[1]]$threads, unknown = positions("unknown"), unplaced = positions("unplaced")
   )
 }

@@ -60,7 +60,8 @@ new_shuffler <- function(fit, model, data, positions, from, scoring) {
   list(batch = 4e6 / length(from) / width, predict = function(variables) {
     request <- changed_rows(changer, variables, from)
     stacked <- predict(scorable_request(fit, request), NULL)
-    if (length(request$unknown) > 0) stacked[[1]][request$unknown] <- NA
+    lost <- c(request$unknown, if (!is.null(stacked$risk)) request$unplaced)
+    if (length(lost) > 0) stacked[[1]][lost] <- NA
     starts <- matrix(seq(0L, by = nrow(from), length.out = request$rows / nrow(from)), ncol(from))
     lapply(seq_along(variables), function(variable) {
       lapply(starts[, variable], function(start) {
