@@ -40,3 +40,13 @@ engine_risk_sets <- function(data, labels, request, cause = 1, emphasis = NULL) 
   found$information <- lapply(found$information, function(x) matrix(as.double(x), width, width))
   found
 }
+
+# The `gradient` and `curvature` of the loss at a working_fit(), as rows by scores.
+engine_derivatives <- function(fitted, labels) {
+  watcher <- new_watcher()
+  model <- fitted$model
+  rows <- list(outputs = fitted$outputs, n = length(fitted$outputs) / length(model$centre))
+  spec <- head_spec(fitted$control)
+  found <- .Call(wrap__loss_derivatives, rows, labels, model$head, spec, watcher)
+  lapply(engine_value(found, watcher), matrix, rows$n)
+}

@@ -1,18 +1,28 @@
 #' Bootstrap intervals for each prediction
 #'
-#' Repeats the whole fit on resampled subjects, and gives percentile intervals for each row of
-#' `newdata`. The spread of an ensemble's members is no substitute: they all saw the same data.
+#' Fits the model again on resampled subjects, and gives an interval for the true value of each
+#' prediction for `newdata`. The spread of an ensemble's members is no substitute: they all saw the
+#' same data.
 #'
-#' A subject drawn several times enters once with that multiple of its weight, so it is never on
-#' both sides of the split that stops training. With `id`, a subject's rows are drawn together.
+#' In a resample each subject gets a random weight (the Bayesian bootstrap), so that none is on both
+#' sides of the split that stops training, and no class or level goes missing. The rows of an `id`
+#' or a `cluster()` share a weight, as do copies of a row. Limits are set from the resamples'
+#' standard deviation, on the log odds of a probability and the logarithm of a time or count, and
+#' widen when `resamples` are few.
 #'
 #' @section Coverage:
-#' The intervals show how a prediction varies with the training data. They do not include its bias:
-#' a network is shrunk towards the average, most of all for unusual patients. In a simulation with
-#' 300 rows and a non-linear hazard, 95% intervals from the default fit held the true survival
-#' probability 89% of the time (standard error 1.5%), and 81.5% for the fifth of patients at the
-#' most extreme risks. That is over 20 data sets with 40 resamples each; the script is
-#' `bench/coverage.R` in the package's repository.
+#' For a fit without shrinkage (`hidden = 0` and no `penalty`), the intervals assume that its
+#' formula is right.
+#'
+#' Any other fit is drawn towards the average, most of all for unusual patients, so its intervals
+#' also allow for bias and are not symmetric. A resample holds less information and is shrunk more,
+#' which shows the direction and size of that bias. The resamples are always fits of the default
+#' model, whose shrinkage follows the data: options set by hand can leave a bias that no resample
+#' shows. The interval is then stretched to hold the fit's own prediction.
+#'
+#' The intervals cover at their `level` on average over patients, and not for each. They cannot
+#' allow for an effect too weak or too rare for the data to show, nor for patients unlike any in
+#' the data. `bench/coverage.R` in the package's repository measures their coverage.
 #'
 #' @inheritSection net_cv Parallel runs
 #' @param fit A fit from [survnet()], [mlp_fit()] or [net_tune()].
@@ -56,13 +66,7 @@ net_bootstrap <- function(fit, data, newdata, type = NULL, times = NULL, ..., re
   request$times <- times
   estimate <- as.matrix(bootstrap_prediction(fit, request))
 
-  shared <- list(request = request)
-  if (request$type == "lp" && head_can(fit$head, "proportional")) {
-    shared$anchor <- list(data = learner$data, mean = mean_lp(fit, learner$data, request))
-  }
-  limits <- bootstrap_limits(
-    learner, bootstrap_prediction, shared, resamples, level, length(estimate)
-  )
+  limits <- prediction_limits(fit, with_subjects(learner), request, estimate, resamples, level)
   table <- data.frame(row = as.vector(row(estimate)))
   column <- as.vector(col(estimate))
   if (!is.null(times)) {
@@ -78,19 +82,6 @@ net_bootstrap <- function(fit, data, newdata, type = NULL, times = NULL, ..., re
   )
 }
 
-bootstrap_learner <- function(fit, data, y, extras, caller) {
-  if (!inherits(fit, c("net_fit", "net_tune"))) {
-    abort_value("fit", "from survnet() or mlp_fit() to be bootstrapped", fit)
-  }
-  learner <- as_learner(fit, data, y, extras, list(), caller)
-  trained <- best_fit(fit)
-  rows <- trained$n + sum(trained$dropped[names(trained$dropped) != "outside the subset"])
-  if (nrow(learner$data) != rows) {
-    warn("The fit was given {rows} rows, not {nrow(learner$data)}: use its training data.")
-  }
-  learner
-}
-
 # Cox scores have no origin of their own, so each refit is moved to the mean of the first fit.
 bootstrap_prediction <- function(fit, request, anchor = NULL) {
   prediction <- do.call(stats::predict, c(list(fit), request))
@@ -102,33 +93,85 @@ mean_lp <- function(fit, data, request) {
   mean(bootstrap_prediction(fit, request), na.rm = TRUE)
 }
 
-# Percentile limits for each of the `size` numbers in `statistic(fit, <arguments>)`.
-bootstrap_limits <- function(learner, statistic, arguments, resamples, level, size) {
-  resamples <- whole_number(resamples, "resamples", 2, 1e5)
-  tasks <- stats::setNames(vector("list", resamples), paste("resample", seq_len(resamples)))
-  shared <- list(learner = learner, statistic = statistic, arguments = arguments, size = size)
-  results <- run_tasks(tasks, bootstrap_draw, shared, "Resamples")
-  draws <- do.call(cbind, results)
-  limits <- apply(draws, 1, function(values) {
-    # A survival quantile that a curve never reaches lies above all the others.
-    if (identical(arguments$request$type, "quantile")) values[is.na(values)] <- Inf
-    stats::quantile(values, (1 + c(-1, 1) * level) / 2, na.rm = TRUE, names = FALSE, type = 6)
-  })
-  limits[!is.finite(limits)] <- NA
+prediction_limits <- function(fit, learner, request, estimate, resamples, level) {
+  arguments <- list(request = request)
+  if (request$type == "lp" && head_can(fit$head, "proportional")) {
+    arguments$anchor <- list(data = learner$data, mean = mean_lp(fit, learner$data, request))
+  }
+  centre <- estimate <- as.vector(estimate)
+  shrunken <- !is_unshrunken(fit)
+  if (shrunken && !is_default(learner$options, learner$search)) {
+    learner$options <- learner$options[intersect(names(learner$options), model_options)]
+    learner$search <- NULL
+    centre <- as.vector(suppressWarnings(
+      do.call(bootstrap_prediction, c(list(refit(learner)), arguments))
+    ))
+  }
+  draws <- bootstrap_draws(learner, bootstrap_prediction, arguments, resamples)
+  link <- prediction_link(fit, request, length(estimate))
+  critical <- stats::qt((1 + level) / 2, attr(draws, "df"))
+  limits <- link$from(linked_limits(link$to(centre), link$to(draws), critical, shrunken))
+  if (request$type == "quantile") limits <- with_unreached(limits, estimate, draws, level, fit)
   structure(
-    data.frame(lower = limits[1, ], upper = limits[2, ]),
-    description = paste(percent(level), "intervals from", ncol(draws), "bootstrap fits"),
-    failures = attr(results, "failures")
+    data.frame(
+      lower = pmin(limits[, 1], estimate, na.rm = request$type == "quantile"),
+      upper = pmax(limits[, 2], estimate)
+    ),
+    description = paste0(
+      percent(level), " intervals from ", ncol(draws), " bootstrap fits",
+      if (shrunken) " of the default model, widened for its bias"
+    ),
+    failures = attr(draws, "failures")
   )
 }
 
-bootstrap_draw <- function(learner, statistic, arguments, size) {
-  subjects <- group_codes(learner$id %||% seq_len(nrow(learner$data)))
-  count <- max(subjects)
-  copies <- tabulate(sample.int(count, replace = TRUE), count)[subjects]
-  learner$weights <- copies * (learner$weights %||% 1)
-  fit <- refit(learner_rows(learner, which(copies > 0)))
-  values <- without_extrapolation_warning(do.call(statistic, c(list(fit), arguments)))
-  if (length(values) != size) abort("This resample lacks one of the classes.", "fit")
-  as.vector(values)
+# A resample is worth half the subjects, so its mean lies from the estimate in the direction of the
+# bias.
+linked_limits <- function(centre, draws, critical, shrunken) {
+  mean <- rowMeans(draws, na.rm = TRUE)
+  error <- sqrt(rowSums((draws - mean)^2, na.rm = TRUE) / (rowSums(!is.na(draws)) - 1))
+  corrected <- if (shrunken) centre + (centre - mean) else centre
+  cbind(pmin(centre, corrected) - critical * error, pmax(centre, corrected) + critical * error)
+}
+
+# Functions `to` and `from` a scale on which the predictions are nearer normal. Each value is kept
+# a little inside its range, and a limit that reaches so far is the end of the range.
+prediction_link <- function(fit, request, size) {
+  type <- request$type
+  shares <- type %in% c("survival", "cif", "rmst") ||
+    inherits(fit, "mlp_fit") && fit$y$kind != "regression"
+  if (shares) {
+    most <- if (type == "rmst") rep(request$times, each = size / length(request$times)) else 1
+    edge <- stats::qlogis(1e-4)
+    return(list(
+      to = function(values) {
+        pmin(pmax(stats::qlogis(pmin(values / pmax(most, 1e-300), 1)), edge), -edge)
+      },
+      from = function(values) {
+        most * ifelse(abs(values) >= -edge, values > 0, stats::plogis(values))
+      }
+    ))
+  }
+  if (type == "quantile") {
+    last <- fit$last_time
+    return(list(to = function(times) log(pmax(replace(times, is.na(times), last), 1e-6 * last)),
+                from = exp))
+  }
+  if (type == "cumhaz" || head_can(fit$head, "counts")) {
+    return(list(to = function(values) log(pmax(values, 1e-8)),
+                from = function(values) exp(values) * (values > log(1e-8))))
+  }
+  list(to = identity, from = identity)
+}
+
+# A quantile that a curve never reaches lies after the follow-up, by an unknown amount. It was
+# taken to be the last time, which hides spread, so the lower limit is at most the percentile.
+with_unreached <- function(limits, estimate, draws, level, fit) {
+  for (row in which(is.na(estimate) | rowSums(is.na(draws)) > 0)) {
+    times <- replace(draws[row, ], is.na(draws[row, ]), Inf)
+    low <- stats::quantile(times, (1 - level) / 2, names = FALSE, type = 1)
+    limits[row, 1] <- if (all(is.na(draws[row, ]))) NA else min(limits[row, 1], low)
+  }
+  if (head_can(fit$head, "baseline")) limits[which(limits[, 2] >= fit$last_time), 2] <- NA
+  limits
 }

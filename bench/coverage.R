@@ -1,45 +1,169 @@
-# How often net_bootstrap()'s 95% intervals hold the true survival probability.
+# How often the 95% intervals of linear(), net_effects() and net_bootstrap() hold the truth.
+# Usage, from the repository's root: Rscript bench/coverage.R [runs] [cores] [name filter]...
 #
-#   Rscript bench/coverage.R [data sets] [resamples]
-#
-# Each data set has 300 rows from a Cox model with a curved effect, an interaction and a variable
-# of pure noise, and about a third censored. The default fit predicts survival at time 0.5
-# for 50 new patients.
-
+# A name is a method and a scenario, such as "linear: trial". The default is 300 runs on one core.
+# Each run has its own seed, so the number of cores changes no figure.
+source("bench/lib/common.R")
 library(survnet)
 
-arguments <- as.integer(commandArgs(trailingOnly = TRUE))
-data_sets <- if (length(arguments) >= 1) arguments[1] else 20
-resamples <- if (length(arguments) >= 2) arguments[2] else 40
-horizon <- 0.5
+words <- commandArgs(trailingOnly = TRUE)
+runs <- as.integer(c(words, 300)[1])
+cores <- as.integer(c(words[-1], 1)[1])
+rows <- 500
+horizon <- 1
 
-draw_patients <- function(n) {
-  data.frame(a = rnorm(n), b = rnorm(n), c = rbinom(n, 1, 0.5), d = rnorm(n))
+# The terms of the true model, each with a coefficient of 1, and the log odds of treatment.
+scenario <- function(terms, odds, effect = -0.5, columns = 10, outcome = "survival", least = 0.92) {
+  list(terms = terms, odds = odds, effect = effect, columns = columns, outcome = outcome,
+       least = least)
+}
+lines <- expression(0.6 * x1, 0.5 * x2, -0.4 * x3)
+by_lines <- quote(0.8 * x1 + 0.6 * x2 - 0.5 * x3)
+curves <- expression(0.5 * (x1^2 - 1), 0.5 * x2)
+by_curve <- quote(0.8 * (x1^2 - 1) + 0.4 * x2)
+
+scenarios <- list(
+  "trial, 100 noise columns" = scenario(lines, 0, columns = 103),
+  "trial, curves, large effect" = scenario(curves, 0, effect = -1, columns = 30),
+  "linear confounding" = scenario(lines, by_lines),
+  "linear confounding, null effect" = scenario(lines, by_lines, effect = 0),
+  "U-shaped confounding" = scenario(curves, by_curve, least = 0.88),
+  "wave and step confounding, null effect" = scenario(
+    expression(0.8 * sin(2 * x1), 0.8 * (x2 > 0.5)), quote(sin(2 * x1) + 1.2 * (x2 > 0.5) - 0.4),
+    effect = 0, least = 0.88
+  ),
+  "interaction confounding" = scenario(
+    expression(0.6 * x1 * x2, 0.4 * x3), quote(x1 * x2 + 0.4 * x3), columns = 5, least = 0.88
+  ),
+  "binary outcome, U-shaped confounding" = scenario(
+    curves, by_curve, effect = -0.8, outcome = "binary", least = 0.88
+  ),
+  "numeric outcome, linear confounding" = scenario(lines, by_lines, outcome = "numeric")
+)
+
+draw_subjects <- function(scenario, n) {
+  x <- matrix(rnorm(n * scenario$columns), n)
+  data <- stats::setNames(data.frame(x), paste0("x", seq_len(ncol(x))))
+  data$treated <- rbinom(n, 1, plogis(eval(scenario$odds, data)))
+  data
 }
 
-true_rate <- function(patients) {
-  exp(0.7 * patients$a + 0.3 * (patients$b^2 - 1) + patients$c * (0.5 + 0.3 * patients$a))
+true_terms <- function(scenario, data) vapply(scenario$terms, eval, numeric(nrow(data)), data)
+
+true_score <- function(scenario, data, treated = data$treated) {
+  rowSums(true_terms(scenario, data)) + scenario$effect * treated
 }
 
-one_data_set <- function(seed) {
-  set.seed(seed)
-  data <- draw_patients(300)
-  event <- rexp(300, true_rate(data))
-  censoring <- rexp(300, 0.55)
-  data$time <- pmin(event, censoring)
-  data$status <- event <= censoring
-  patients <- draw_patients(50)
-  truth <- exp(-horizon * true_rate(patients))
-  fit <- survnet(Surv(time, status) ~ ., data, threads = 1, verbose = FALSE)
-  intervals <- net_bootstrap(fit, data, patients, times = horizon, resamples = resamples)
-  covered <- intervals$lower <= truth & truth <= intervals$upper
-  extreme <- rank(truth) %in% c(1:5, 46:50)
+# Times are exponential, and about a third are censored.
+draw_data <- function(scenario, n = rows) {
+  data <- draw_subjects(scenario, n)
+  score <- true_score(scenario, data)
+  data$y <- switch(scenario$outcome,
+    survival = censor(rexp(n, exp(score)), rexp(n, 0.4)),
+    binary = rbinom(n, 1, plogis(score)), numeric = rnorm(n, score)
+  )
+  data
+}
+
+true_mean <- function(scenario, score, scale = "risk") {
+  switch(scenario$outcome, binary = plogis(score), numeric = score, survival = switch(scale,
+    risk = -expm1(-horizon * exp(score)), rmst = -expm1(-horizon * exp(score)) / exp(score)
+  ))
+}
+
+true_difference <- function(scenario, scale) {
+  everyone <- withr::with_seed(1, draw_subjects(replace(scenario, "columns", 3), 2e5))
+  at <- function(treated) true_mean(scenario, true_score(scenario, everyone, treated), scale)
+  mean(at(1) - at(0))
+}
+
+true_width <- function(scenario, data) {
+  formula <- y ~ treated + true_terms(scenario, data)
+  fit <- switch(scenario$outcome,
+    survival = coxph(formula, data), binary = glm(formula, binomial, data),
+    numeric = lm(formula, data)
+  )
+  2 * qnorm(0.975) * sqrt(vcov(fit)["treated", "treated"])
+}
+
+default_fit <- function(scenario, formula, data) {
+  fitter <- if (scenario$outcome == "survival") survnet else mlp_fit
+  fitter(formula, data, threads = 1, verbose = FALSE)
+}
+
+judge <- function(estimate, lower, upper, truth, width = NA) {
   c(
-    coverage = mean(covered), middle_80_percent = mean(covered[!extreme]),
-    outer_20_percent = mean(covered[extreme]), width = mean(intervals$upper - intervals$lower)
+    coverage = mean((lower <= truth & truth <= upper) %in% TRUE), bias = mean(estimate - truth),
+    width = mean(upper - lower), true_width = width
   )
 }
 
-results <- vapply(seq_len(data_sets), one_data_set, numeric(4))
-cat(data_sets, "data sets,", resamples, "resamples each\n")
-print(round(cbind(mean = rowMeans(results), se = apply(results, 1, sd) / sqrt(data_sets)), 3))
+contrast <- function(scenario, data, ...) {
+  fit <- default_fit(scenario, y ~ ., data)
+  net_effects(fit, data, "treated", "contrast", resamples = 40, ...)
+}
+
+difference <- function(scale) {
+  function(scenario, data) {
+    found <- if (scenario$outcome == "survival") {
+      contrast(scenario, data, times = horizon, scale = scale)
+    } else {
+      contrast(scenario, data)
+    }
+    judge(found$estimate, found$lower, found$upper, scenario[[scale]])
+  }
+}
+
+methods <- list(
+  linear = function(scenario, data) {
+    fit <- default_fit(scenario, y ~ linear(treated) + ., data)
+    limits <- confint(fit)
+    judge(coef(fit)[[1]], limits[1], limits[2], scenario$effect, true_width(scenario, data))
+  },
+  ratio = function(scenario, data) {
+    found <- log(contrast(scenario, data)[c("estimate", "lower", "upper")])
+    judge(found$estimate, found$lower, found$upper, scenario$effect, true_width(scenario, data))
+  },
+  difference = difference("risk"),
+  rmst = difference("rmst"),
+  prediction = function(scenario, data) {
+    patients <- draw_subjects(scenario, 50)
+    fit <- default_fit(scenario, y ~ ., data)
+    survival <- scenario$outcome == "survival"
+    found <- net_bootstrap(
+      fit, data, patients, if (survival) "cif", if (survival) horizon, resamples = 20
+    )
+    truth <- true_mean(scenario, true_score(scenario, patients))
+    judge(found$estimate, found$lower, found$upper, truth)
+  }
+)
+
+jobs <- expand.grid(scenario = names(scenarios), method = names(methods), stringsAsFactors = FALSE)
+outcomes <- vapply(scenarios[jobs$scenario], `[[`, "", "outcome")
+jobs <- jobs[outcomes == "survival" | !jobs$method %in% c("ratio", "rmst"), ]
+jobs$name <- paste0(jobs$method, ": ", jobs$scenario)
+jobs <- jobs[grepl(paste(words[-(1:2)], collapse = "|"), jobs$name), ]
+
+results <- do.call(rbind, Map(function(method, name, label) {
+  scenario <- scenarios[[name]]
+  scenario[c("risk", "rmst")] <- lapply(c("risk", "rmst"), true_difference, scenario = scenario)
+  found <- simplify2array(parallel::mclapply(seq_len(runs), mc.cores = cores, function(run) {
+    set.seed(run)
+    methods[[method]](scenario, draw_data(scenario))
+  }))
+  means <- rowMeans(found, na.rm = TRUE)
+  message(sprintf("%s: %.3f", label, means[["coverage"]]))
+  data.frame(
+    name = label, coverage = means[["coverage"]], se = sd(found["coverage", ]) / sqrt(runs),
+    bias = means[["bias"]], width = means[["width"]],
+    against_true_model = means[["width"]] / means[["true_width"]],
+    least = if (method == "prediction") 0.92 else scenario$least
+  )
+}, jobs$method, jobs$scenario, jobs$name))
+
+print_table(paste(runs, "runs of", rows, "rows"), results[names(results) != "least"], 3)
+trials <- results[grepl("trial", results$name) & !is.na(results$against_true_model), ]
+print_table("Targets", digits = 3, rbind(
+  target(results$name, results$coverage, ">=", results$least),
+  if (nrow(trials) > 0) target(paste(trials$name, "(width)"), trials$against_true_model, "<=", 1.15)
+))

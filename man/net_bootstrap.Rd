@@ -42,21 +42,31 @@ several predictions, \code{estimate} (the prediction of \code{fit} itself), \cod
 \code{plot()} returns a ggplot.
 }
 \description{
-Repeats the whole fit on resampled subjects, and gives percentile intervals for each row of
-\code{newdata}. The spread of an ensemble's members is no substitute: they all saw the same data.
+Fits the model again on resampled subjects, and gives an interval for the true value of each
+prediction for \code{newdata}. The spread of an ensemble's members is no substitute: they all saw the
+same data.
 }
 \details{
-A subject drawn several times enters once with that multiple of its weight, so it is never on
-both sides of the split that stops training. With \code{id}, a subject's rows are drawn together.
+In a resample each subject gets a random weight (the Bayesian bootstrap), so that none is on both
+sides of the split that stops training, and no class or level goes missing. The rows of an \code{id}
+or a \code{cluster()} share a weight, as do copies of a row. Limits are set from the resamples'
+standard deviation, on the log odds of a probability and the logarithm of a time or count, and
+widen when \code{resamples} are few.
 }
 \section{Coverage}{
 
-The intervals show how a prediction varies with the training data. They do not include its bias:
-a network is shrunk towards the average, most of all for unusual patients. In a simulation with
-300 rows and a non-linear hazard, 95\% intervals from the default fit held the true survival
-probability 89\% of the time (standard error 1.5\%), and 81.5\% for the fifth of patients at the
-most extreme risks. That is over 20 data sets with 40 resamples each; the script is
-\code{bench/coverage.R} in the package's repository.
+For a fit without shrinkage (\code{hidden = 0} and no \code{penalty}), the intervals assume that its
+formula is right.
+
+Any other fit is drawn towards the average, most of all for unusual patients, so its intervals
+also allow for bias and are not symmetric. A resample holds less information and is shrunk more,
+which shows the direction and size of that bias. The resamples are always fits of the default
+model, whose shrinkage follows the data: options set by hand can leave a bias that no resample
+shows. The interval is then stretched to hold the fit's own prediction.
+
+The intervals cover at their \code{level} on average over patients, and not for each. They cannot
+allow for an effect too weak or too rare for the data to show, nor for patients unlike any in
+the data. \code{bench/coverage.R} in the package's repository measures their coverage.
 }
 
 \section{Parallel runs}{

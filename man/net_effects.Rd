@@ -2,7 +2,7 @@
 % Please edit documentation in R/verb-effects.R
 \name{net_effects}
 \alias{net_effects}
-\title{Effect curves and averaged contrasts}
+\title{Effect curves, contrasts and standardised survival}
 \usage{
 net_effects(
   fit,
@@ -16,12 +16,13 @@ net_effects(
   weights = NULL,
   id = NULL,
   y = NULL,
-  level = 0.95
+  level = 0.95,
+  scale = NULL
 )
 }
 \arguments{
-\item{fit}{A fit from \code{\link[=survnet]{survnet()}}, \code{\link[=mlp_fit]{mlp_fit()}}, \code{\link[=net_tune]{net_tune()}}, \code{\link[survival:coxph]{survival::coxph()}}, \code{\link[=glm]{glm()}} or
-\code{\link[=lm]{lm()}}.}
+\item{fit}{A fit from \code{\link[=survnet]{survnet()}}, \code{\link[=mlp_fit]{mlp_fit()}} or \code{\link[=net_tune]{net_tune()}}, or another package's model that
+\code{\link[=net_score]{net_score()}} takes.}
 
 \item{data}{The rows to average over; with \code{resamples}, the data that \code{fit} was trained on.}
 
@@ -29,32 +30,33 @@ net_effects(
 
 \item{type}{\code{"curve"} compares up to 21 values, from the 2.5th to the 97.5th percentile, with
 the median. \code{"contrast"} compares the upper quartile with the lower. For a factor, the \code{x} of
-\code{factor(x)}, or a number with at most five values, both compare each value with the first.}
+\code{factor(x)}, or a number with at most five values, both compare each value with the first.
+\code{"standardised"} gives the survival curve, or with competing risks the cumulative incidence,
+that the whole cohort would have at each of the values of \code{"contrast"}.}
 
 \item{at}{A named list of values to use instead, such as \code{list(age = c(50, 70))}. The first is
 the reference. Its names count among \code{variables}.}
 
-\item{times}{Times at which to compare risks.}
+\item{times}{Times at which to compare. Standardised curves default to 50 over the follow-up.}
 
 \item{cause}{With competing risks, the name or number of the cause. The default is the first.}
 
-\item{resamples}{The number of bootstrap fits for intervals, as in \code{\link[=net_bootstrap]{net_bootstrap()}}. The default
-gives no intervals.}
+\item{resamples}{The number of bootstrap fits for intervals. The default gives no intervals.}
 
-\item{weights}{Case weights for the average: a column of the data or a vector. Bootstrap fits use
-them too if \code{fit} was weighted.}
-
-\item{id}{Which rows belong to one subject: a column of the data or a vector. For
-(start, stop] rows, \code{net_score()} defaults to the column that the model was fitted with.}
+\item{weights, id}{Case weights, and labels of subjects: columns of the data or vectors. They
+default to the fit's own, where those are columns of \code{data}.}
 
 \item{y}{The outcome, for a fit without a formula.}
 
 \item{level}{The confidence level.}
+
+\item{scale}{For survival, what to compare: see the table.}
 }
 \value{
 A data frame with columns \code{variable}, \code{level} (the value as text), \code{value} (as a number,
-if it is one), \code{reference}, \code{time} or \code{outcome} where they apply, \code{average}, \code{estimate},
-\code{lower} and \code{upper}. \code{plot()} returns a ggplot.
+if it is one), \code{reference}, \code{time} or \code{outcome} where they apply, \code{average}, \code{estimate}, and
+the estimate's \code{lower} and \code{upper} limits. Standardised curves also have \code{average_lower} and
+\code{average_upper}. \code{plot()} returns a ggplot.
 }
 \description{
 A network has no coefficients, but it can answer the question that a hazard ratio answers. One
@@ -62,27 +64,59 @@ variable is set to the same value for everyone, the others are left as they are,
 predictions are averaged. Each value is then compared with a reference value.
 }
 \details{
-\tabular{lll}{
-   model \tab \code{average} \tab \code{estimate} \cr
-   Cox, without \code{times} \tab mean log relative hazard \tab hazard ratio \cr
-   survival, with \code{times} \tab mean risk by \code{time} \tab risk difference \cr
-   classes \tab mean probability \tab difference in probability \cr
-   means \tab mean prediction \tab difference in means \cr
+\tabular{llll}{
+   model \tab \code{scale} \tab \code{average} \tab \code{estimate} \cr
+   Cox, without \code{times} \tab \code{"ratio"} \tab mean log relative hazard \tab hazard ratio \cr
+   survival \tab \code{"risk"} \tab mean risk by \code{time} \tab risk difference \cr
+   survival \tab \code{"survival"} \tab mean survival at \code{time} \tab survival difference \cr
+   survival \tab \code{"rmst"} \tab mean time free of events up to \code{time} \tab its difference \cr
+   classes \tab  \tab mean probability \tab difference in probability \cr
+   means \tab  \tab mean prediction \tab difference in means \cr
 }
 
 
-The hazard ratio is the geometric mean of the rows' own ratios, which for a linear Cox model is
-the usual one. Other heads have no single hazard ratio, so their \code{times} default to the fit's
+The hazard ratio is the geometric mean of the subjects' own ratios, which for a linear Cox model
+is the usual one. Other heads have no single hazard ratio, so their \code{times} default to the fit's
 median event time. A variable that only defines strata has none either, and is left out unless
 you give \code{times}.
 
 These describe the model, not what an intervention would do. Where variables are strongly
 related, the averages include combinations that do not occur in the data.
 }
+\section{Whom it averages over}{
+
+Subjects, not rows. With \code{id}, a subject's (start, stop] rows count as its first row, and its
+other rows share one subject's weight. Above 5,000 subjects it takes 2,000, evenly spaced in the
+order of their predictions, so no random number is drawn. A variable with over 50 values gets
+fewer in proportion, but at least 200. The printed heading says how many.
+}
+
+\section{Intervals}{
+
+A fit without shrinkage (\code{hidden = 0} and no \code{penalty}) is bootstrapped, and its intervals assume
+that its formula is right.
+
+Any other fit draws each effect towards none, so no interval around its own effect would cover.
+With \code{resamples}, each variable's effect is therefore estimated again without shrinkage, as for a
+\code{\link[=linear]{linear()}} term, and \code{average} and \code{estimate} are those of that model. The variable enters by its
+categories, or as a restricted cubic spline. The default model adjusts for the other variables,
+which takes about three fits for each variable. Hazard ratios get Wald intervals, whatever the
+number of \code{resamples}. For other scales the last, unshrunken step is bootstrapped.
+
+Besides what \code{\link[=linear]{linear()}} assumes, the effect must be about the same for everyone on the head's own
+scale, such as log hazard or log odds. Heads that cut time assume no proportional hazards, so
+each category gets its own baseline hazard. Intervals hold for each value and time on its own.
+
+A variable has \code{NA} limits, with a warning that says why, if it has over 20 categories or one
+with under 5 events, if the others almost determine it, if it is continuous and the head cuts
+time, or if the model is of quantiles.
+}
+
 \examples{
 set.seed(1)
-fit <- survnet(Surv(time, status) ~ karno + celltype + age, veteran, threads = 1)
-net_effects(fit, veteran, type = "contrast")
-net_effects(fit, veteran, at = list(karno = c(40, 80)), times = 90)
+fit <- survnet(Surv(time, status) ~ karno + celltype + age + trt, veteran, threads = 1)
 plot(net_effects(fit, veteran))
+net_effects(fit, veteran, at = list(karno = c(40, 80)), type = "contrast", times = 90)
+net_effects(fit, veteran, "trt", "contrast", times = 180, scale = "rmst", resamples = 50)
+plot(net_effects(fit, veteran, "celltype", "standardised"))
 }

@@ -1,6 +1,6 @@
 //! The curvature of a linear model's likelihood.
 
-use crate::convert::{Data, labels, watched};
+use crate::convert::{Data, Fields, labels, watched};
 use crate::serde_r::{from_r, from_saved, to_r};
 use extendr_api::prelude::*;
 use survnet_core::inference;
@@ -27,8 +27,19 @@ fn risk_set_table(data: Robj, outcome: Robj, request: Robj, watcher: Robj) -> Ro
     })
 }
 
+/// `data` holds the fit's `outputs` and their number of rows `n`.
+#[extendr]
+fn loss_derivatives(data: Robj, outcome: Robj, head: Robj, spec: Robj, watcher: Robj) -> Robj {
+    watched(&watcher, || {
+        let (fields, head, spec) = (Fields::of(&data), from_saved(&head)?, from_r(&spec)?);
+        let labels = labels(&outcome, fields.read("n")?)?;
+        to_r(&inference::derivatives(labels, &head, spec, fields.numbers("outputs")?)?)
+    })
+}
+
 extendr_module! {
     mod inference;
     fn linear_covariance;
+    fn loss_derivatives;
     fn risk_set_table;
 }

@@ -4,12 +4,14 @@
 //! its intercept and its columns. An intercept is the output at the centre of the columns.
 
 mod cox;
+mod derivatives;
 mod design;
 mod inverse;
 mod risk_sums;
 mod rows;
 
 pub use cox::{RiskSetTable, risk_set_table};
+pub use derivatives::{Derivatives, derivatives};
 
 use crate::error::{Result, check_memory, require};
 use crate::head::{self, HeadSpec, SavedHead};

@@ -1,0 +1,202 @@
+# Predictions with one variable set to the same value for everyone, averaged over subjects.
+#
+# A question holds the variable's `name` and `position` in the data, its `values` and which is the
+# `reference`, the `scale`, and the `sample` of rows to average over.
+
+effect_predictions <- function(fit, data, scale, model = as_scorable(fit)) {
+  switch(scale$kind,
+    mean = model$means(data),
+    ratio = as.matrix(model$lp(data, scale$cause)),
+    risk = model$risk(data, scale$times, scale$cause),
+    survival = event_free(model, data, scale$times),
+    rmst = restricted_means(fit, model, data, scale$times)
+  )
+}
+
+event_free <- function(model, data, times) {
+  risks <- lapply(model$causes %||% list(NULL), function(cause) model$risk(data, times, cause))
+  1 - Reduce(`+`, risks)
+}
+
+# Other packages give only curves, whose area is found by the midpoint rule. That is exact for a
+# Cox curve when the steps are among the knots.
+restricted_means <- function(fit, model, data, times) {
+  if (inherits(fit, "survnet")) {
+    return(stats::predict(fit, data, type = "rmst", times = times))
+  }
+  steps <- if (inherits(fit, "coxph")) unique(fit$y[fit$y[, ncol(fit$y)] > 0, ncol(fit$y) - 1])
+  steps <- steps[steps < max(times)]
+  if (!length(steps) %in% 1:500) steps <- max(times) * 1:500 / 500
+  knots <- sort(unique(c(0, steps, times)))
+  middles <- knots[-1] - diff(knots) / 2
+  event_free(model, data, middles) %*% (outer(middles, times, `<`) * diff(knots))
+}
+
+# The `rows` that stand for subjects, in the order of their predictions, with their `weights`; the
+# `count` of subjects; and the effective `size` of the sample that they are.
+averaged_subjects <- function(fit, model, data, y, extras, predictions) {
+  weights <- row_weights(own_argument(extras$weights, fit, "weights", data), data)
+  id <- row_labels(own_argument(extras$id, fit, "id", data), data, "id")
+  if (is.null(weights) && isTRUE(model$weighted)) {
+    warn(c(
+      "The fit has case weights, but these rows are averaged without any.",
+      i = "Give {.arg weights}, or {.code weights = 1} if the rows should count alike."
+    ), "unweighted")
+  }
+  # Rows to average over need no outcome.
+  y <- y %||% tryCatch(suppressWarnings(model$response(data)), survnet_error = function(error) NULL)
+  if (!is.null(y)) check_outcome_rows(y, data)
+  weights <- weights %||% rep(1, nrow(data))
+  if (model$kind == "binary" && NCOL(y) == 2) weights <- weights * rowSums(y)
+  rows <- which(weights > 0 & stats::complete.cases(predictions))
+  if (length(rows) == 0) abort("No row of {.arg data} has a prediction and a positive weight.")
+
+  spells <- if (inherits(y, "Surv") && ncol(y) == 3 && grepl("counting", attr(y, "type"))) {
+    list(start = y[, 1], time = y[, 2], status = y[, 3], id = id)
+  }
+  if (!is.null(spells)) {
+    check_subjects_known(spells, integer())
+    rows <- rows[order(spells$start[rows])]
+  }
+  if (!is.null(id)) {
+    if (!is.null(spells)) rows <- rows[!duplicated(id[rows])]
+    weights <- weights / tabulate(id[rows], max(id))[id]
+  }
+  rows <- rows[order(rowSums(predictions[rows, , drop = FALSE]), predictions[rows, 1])]
+  totals <- by_id(weights[rows], id[rows])
+  list(
+    rows = rows, weights = weights[rows], count = length(totals),
+    size = sum(totals)^2 / sum(totals^2)
+  )
+}
+
+# The fit's own expression stands in for a missing argument, if it is made of columns of `data`.
+own_argument <- function(quosure, fit, name, data) {
+  expression <- if (rlang::quo_is_null(quosure) && is.list(fit)) fit[["call"]][[name]]
+  used <- column_named(expression) %||% all.vars(expression)
+  if (length(used) == 0 || !is.data.frame(data) || !all(used %in% names(data))) {
+    return(quosure)
+  }
+  rlang::new_quosure(if (rlang::is_call(expression, c("$", "[["))) as.name(used) else expression,
+                     globalenv())
+}
+
+# A systematic sample in proportion to the weights. The work for a variable is its number of values
+# times the sample, so the sample shrinks as the values grow.
+sample_subjects <- function(subjects, values) {
+  size <- round(within_bounds(1e5 / values, 200, 2000))
+  rows <- subjects$rows
+  shares <- subjects$weights / sum(subjects$weights)
+  if (length(rows) > 2.5 * size) {
+    drawn <- rle(findInterval((seq_len(size) - 0.5) / size, cumsum(shares)) + 1)
+    rows <- rows[drawn$values]
+    shares <- drawn$lengths / size
+  }
+  list(rows = rows, shares = shares, size = subjects$size)
+}
+
+# The `values` to try, in the column's own type, and which of them is the `reference`.
+effect_grid <- function(column, subjects, name, given, type, is_category) {
+  if (!is.null(dim(column))) abort("{.val {name}} is a matrix, so it cannot be set to one value.")
+  if (is_text(column)) column <- readable_column(column)
+  distinct <- sort(unique(column), method = "radix")
+  numeric <- is.numeric(unclass(column)) && !is.factor(column) && !is_category
+  grid <- list(values = distinct, reference = 1, continuous = numeric && length(distinct) > 5)
+  if (!is.null(given)) {
+    grid$values <- given_values(given, distinct, name, numeric)
+    grid$continuous <- grid$continuous || !all(grid$values %in% distinct)
+  } else if (all(is.na(column[subjects$rows]))) {
+    abort("{.val {name}} is missing in every row.")
+  } else if (grid$continuous) {
+    quantiles <- function(shares) {
+      unique(weighted_quantiles(column[subjects$rows], subjects$weights, shares))
+    }
+    grid$values <- quantiles(if (type == "curve") c(0.025, 1:19 / 20, 0.975) else c(0.25, 0.75))
+    if (length(grid$values) == 1) grid$values <- range(distinct)
+    if (type == "curve") grid$reference <- match(quantiles(0.5), grid$values, nomatch = 1)
+  }
+  grid
+}
+
+# The smallest values with at least these `shares` of the weight at or below them.
+weighted_quantiles <- function(values, weights, shares) {
+  order <- order(values, na.last = NA)
+  below <- cumsum(weights[order])
+  values[order[findInterval(shares * below[length(below)] * (1 - 1e-12), below) + 1]]
+}
+
+given_values <- function(given, known, name, numeric) {
+  values <- if (numeric) given else known[match_text(as.character(given), as.character(known))]
+  usable <- is.atomic(values) && !anyNA(values) && length(unique(values)) >= 2
+  if (usable && numeric) {
+    usable <- is.numeric(values) == is.numeric(known) && all(is.finite(values))
+  }
+  if (!usable) {
+    abort("{.arg at} needs two or more values that {.val {name}} can take, not {shown(given)}.")
+  }
+  unique(values)
+}
+
+# The question's sample, once for each of its values numbered `chosen`.
+with_values <- function(data, question, chosen) {
+  rows <- question$sample$rows
+  values <- rep(question$values[chosen], each = length(rows))
+  changed <- with_column(take_rows(data, rep(rows, length(chosen))), question$position, values)
+  if (!is.null(question$coding)) changed <- with_effect_columns(changed, values, question$coding)
+  changed
+}
+
+# The fit's own effects. A network's sample is read once, for all the variables that share it.
+model_effects <- function(fit, data, questions, model) {
+  changer <- NULL
+  lapply(questions, function(question) {
+    rows <- question$sample$rows
+    in_engine <- inherits(fit, "net_fit") && question$scale$kind != "rmst"
+    if (in_engine && !identical(rows, changer$rows)) {
+      read <- suppressWarnings(new_changer(fit, take_rows(data, rows)))
+      changer <<- c(read, list(rows = rows))
+    }
+    average_effects(fit, data, question, model, changer)
+  })
+}
+
+# Matrices of values by columns of the prediction: the `average`, its difference from the reference
+# in `estimate`, and the variance that each has because the subjects are a sample.
+average_effects <- function(fit, data, question, model = as_scorable(fit), changer = NULL) {
+  sample <- question$sample
+  count <- length(sample$rows)
+  predict_at <- function(chosen) {
+    matrix(suppressWarnings(if (is.null(changer)) {
+      effect_predictions(fit, with_values(data, question, chosen), question$scale, model)
+    } else {
+      from <- rep(seq_along(chosen), each = count)
+      request <- changed_rows(changer, question$name, from, question$values[chosen])
+      values <- effect_predictions(fit, NULL, question$scale, scorable_request(fit, request))
+      values[request$unknown, ] <- NA
+      values
+    }), count)
+  }
+  moments <- function(values, size) {
+    weights <- sample$shares * !is.na(values)
+    mean <- function(values) colSums(weights * values, na.rm = TRUE) / colSums(weights)
+    centre <- mean(values)
+    list(matrix(centre, size), matrix(mean((values - rep(centre, each = count))^2), size))
+  }
+  reference <- predict_at(question$reference)
+  # Reading the rows has a fixed cost for each column and level, which several values can share.
+  width <- if (is_sparse(data)) 1 + length(data@x) / nrow(data) else ncol(data)
+  if (!is.null(changer)) width <- length(fit$model$centre)
+  together <- max(1, 2e6 %/% (count * (10 + width + ncol(reference))))
+  all <- seq_along(question$values)
+  parts <- lapply(split(all, (all - 1) %/% together), function(chosen) {
+    values <- predict_at(chosen)
+    differences <- values - reference[, rep(seq_len(ncol(reference)), each = length(chosen))]
+    differences[, chosen == question$reference] <- 0
+    c(moments(values, length(chosen)), moments(differences, length(chosen)))
+  })
+  parts <- lapply(1:4, function(at) do.call(rbind, lapply(parts, `[[`, at)))
+  list(
+    average = parts[[1]], estimate = parts[[3]],
+    sampling = list(average = parts[[2]] / sample$size, estimate = parts[[4]] / sample$size)
+  )
+}
