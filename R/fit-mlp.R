@@ -25,7 +25,7 @@
 #' * 0 and 1 with a log offset are taken for counts. So are whole numbers whose offset is no call of
 #'   `log()`, if they rise in proportion to its exponential.
 #'
-#' Quantiles minimise the pinball loss, with its corner rounded over a ten-thousandth of the
+#' Quantiles minimise the pinball loss, with its corner rounded over a millionth of the
 #' response's spread. Each row's predictions are sorted, so they never cross.
 #'
 #' @inheritParams survnet
@@ -74,6 +74,8 @@ mlp_fit <- function(formula, data, weights, subset, na.action, ..., family = NUL
   target <- choose_loss(training$y, data$family, named, control$activation)
   control[c("head", "output")] <- target[c("head", "output")]
   control$tau <- tau
+  # The pinball loss is all corners, around which L-BFGS takes many short steps.
+  if (!is.null(tau) && is_classical(control)) control$epochs <- options[["epochs"]] %||% 50000
   check_perceptron(data, control)
   warn_of_idle_arguments(named, control)
   outputs <- if (head_can(control$head, "classes")) length(data$y$levels) else ncol(target$values)
@@ -113,6 +115,7 @@ by_outcome <- function(data) {
     data$y$trials <- rep(1, length(rows))
   }
   data$y$values <- matrix(kept %% 2)
+  data$counts <- TRUE
   data[c("x", "n", "weights")] <- list(block_rows(data$x, rows), length(rows), weights)
   data
 }
@@ -121,6 +124,8 @@ by_outcome <- function(data) {
 with_given_rows <- function(fit, data) {
   fit[c("y", "weights", "n")] <- data[c("y", "weights", "n")]
   fit$outputs <- engine_outputs(fit$model, data[c("x", "n", "offset")], 1)
+  # No member is without all of a group's subjects.
+  fit$out_of_fold <- NULL
   fit
 }
 

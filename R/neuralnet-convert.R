@@ -4,8 +4,8 @@
 #' neuralnet's `compute()`, `predict()`, `plot()`, `gwplot()` and `confidence.interval()`. It needs
 #' the neuralnet package.
 #'
-#' The fit must be one network of the `"plain"` recipe, without an offset. neuralnet's outputs are
-#' either linear or have the activation of the hidden units, so:
+#' The fit must be one network of the `"plain"` recipe, for means or classes and without an
+#' offset. neuralnet's outputs are either linear or have the activation of the hidden units, so:
 #'
 #' * A classifier needs logistic or tanh units. Tanh units under a logistic output are rewritten as
 #'   the logistic units that compute the same function.
@@ -35,8 +35,8 @@ as_neuralnet <- function(fit, data = NULL) {
   require_arguments("fit")
   if (!inherits(fit, "mlp_fit")) abort_value("fit", "a fit from mlp_fit()", fit)
   fit <- check_fit(fit)
-  check_convertible(fit)
   check_unstripped(fit, "as_neuralnet()")
+  check_convertible(fit)
   rlang::check_installed("neuralnet", "to make its objects.")
   inputs <- training_design(fit, data, parent.frame())
   targets <- choose_loss(fit$y, family_of(fit), fit$options, fit$control$activation)$values
@@ -78,6 +78,8 @@ check_convertible <- function(fit) {
       i = "Fit with {.code err.fct = \"ce\"}, which gives each class a logistic output.")
   } else if (family_of(fit) %in% c("poisson", "quantile")) {
     "neuralnet has no loss for {.code family = \"{fit$family}\"}."
+  } else if (head_can(fit$head, "binary") && !are_zero_one(fit$y$values)) {
+    "neuralnet's cross-entropy needs a response of 0 and 1, not shares."
   } else if (length(fit$blueprint$offsets) > 0 || length(fit$blueprint$columns) == 0) {
     "neuralnet needs a model with predictors and without an offset."
   }

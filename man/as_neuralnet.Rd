@@ -21,8 +21,8 @@ neuralnet's \code{compute()}, \code{predict()}, \code{plot()}, \code{gwplot()} a
 the neuralnet package.
 }
 \details{
-The fit must be one network of the \code{"plain"} recipe, without an offset. neuralnet's outputs are
-either linear or have the activation of the hidden units, so:
+The fit must be one network of the \code{"plain"} recipe, for means or classes and without an
+offset. neuralnet's outputs are either linear or have the activation of the hidden units, so:
 \itemize{
 \item A classifier needs logistic or tanh units. Tanh units under a logistic output are rewritten as
 the logistic units that compute the same function.

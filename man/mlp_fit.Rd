@@ -83,7 +83,7 @@ A response that could mean two things draws a warning, unless \code{family} is n
 \code{log()}, if they rise in proportion to its exponential.
 }
 
-Quantiles minimise the pinball loss, with its corner rounded over a ten-thousandth of the
+Quantiles minimise the pinball loss, with its corner rounded over a millionth of the
 response's spread. Each row's predictions are sorted, so they never cross.
 }
 

@@ -138,12 +138,17 @@ test_that("linear quantiles are quantreg's", {
   for (tau in list(0.5, 0.03, c(0.25, 0.9))) {
     expect_silent(fit <- mlp_fit(y ~ x + z, data, w, family = "quantile", tau = tau, hidden = 0))
     reference <- quantreg::rq(y ~ x + z, tau, data, weights = w)
-    expect_close(coef(fit), coef(reference), 2e-3, floor = 1e3)
-    expect_close(residuals(fit), data$y - predict(reference, data), 2e-3, floor = sd(data$y))
+    expect_close(coef(fit), coef(reference), 1e-4, floor = 1e3)
+    expect_close(residuals(fit), data$y - predict(reference, data), 1e-4, floor = sd(data$y))
     fit <- update(fit, weights = NULL)
-    expect_close(response_loglik(fit), sum(logLik(update(reference, weights = NULL))), 1e-4)
+    expect_close(logLik(fit), sum(logLik(update(reference, weights = NULL))), 1e-4)
   }
   expect_output(print(summary(fit)), "tau = 0.25, 0.9.*pinball")
+
+  # The predictor explains all but a ten-thousandth of the spread.
+  formula <- I(1e4 * z + x) ~ z
+  expect_close(coef(classical(mlp_fit, formula, data, family = "quantile", tau = 0.8)),
+               coef(quantreg::rq(formula, 0.8, data)), 0.05)
 })
 
 test_that("quantiles cover their shares of new rows, and never cross", {
@@ -161,7 +166,7 @@ test_that("quantiles cover their shares of new rows, and never cross", {
   expect_false(any(apply(rbind(predicted, far), 1, is.unsorted)))
 })
 
-test_that("networks learn rates and grouped probabilities", {
+test_that("the default recipe learns rates and grouped probabilities", {
   withr::local_seed(1)
   data <- data.frame(x = runif(800, -2, 2), years = runif(800, 1, 5))
   data$count <- rpois(800, data$years * exp(cos(2 * data$x)))
@@ -172,9 +177,14 @@ test_that("networks learn rates and grouped probabilities", {
   cells <- expand.grid(dose = -2:2, arm = c("a", "b"))
   truth <- plogis(cells$dose^2 / 2 - (cells$arm == "b"))
   cells$yes <- rbinom(10, 500, truth)
-  fit <- mlp_fit(cbind(yes, 500 - yes) ~ dose + arm, cells, family = binomial,
-                 recipe = "plain", algorithm = "lbfgs", threads = 1)
+  fit <- mlp_fit(cbind(yes, 500 - yes) ~ dose + arm, cells, family = binomial, threads = 1)
   expect_close(fitted(fit), truth, 0.08)
   expect_close(predict(fit, cells), fitted(fit))
   expect_close(response_loglik(fit), sum(dbinom(cells$yes, 500, fitted(fit), log = TRUE)), 1e-5)
+})
+
+test_that("given starting weights are in the response's units", {
+  fit <- unconverged(mlp_fit(dist ~ speed, cars, family = "quantile", tau = 1:2 / 3, hidden = 0,
+                             startweights = 1:4, stepmax = 1))
+  expect_close(coef(fit), 1:4)
 })

@@ -12,12 +12,14 @@ use crate::real::{logistic, softplus};
 use std::sync::Arc;
 
 /// The loss's corner is rounded over this share of the spread, so that line searches can settle.
-const ROUNDING: f64 = 1e-4;
+/// It must be small beside the residuals, however much of the spread the predictors explain.
+const ROUNDING: f64 = 1e-6;
 
 #[derive(Clone)]
 struct Quantile {
     targets: Targets,
     tau: Vec<f64>,
+    spread: f64,
     null: NullModel,
 }
 
@@ -43,9 +45,12 @@ pub fn build(labels: Arc<Labels>, spec: &HeadSpec) -> Result<Box<dyn Head>> {
     if spread == 0.0 {
         spread = labels.mean(|row| (value(row) - median).abs()).max(1e-300);
     }
-    let centre = tau.iter().map(|&share| quantile(share)).collect();
-    let null = NullModel { scale: vec![spread; tau.len()], ..NullModel::centred_at(centre) };
-    Ok(Box::new(Quantile { targets: Targets::new(labels), tau, null }))
+    let mut null = NullModel::centred_at(vec![0.0; tau.len()]);
+    if spec.standardize {
+        null.centre = tau.iter().map(|&share| quantile(share)).collect();
+        null.scale.fill(spread);
+    }
+    Ok(Box::new(Quantile { targets: Targets::new(labels), tau, spread, null }))
 }
 
 impl Head for Quantile {
@@ -59,7 +64,7 @@ impl Head for Quantile {
 
     fn loss(&mut self, batch: Batch) -> f64 {
         let (Targets { values, weights, .. }, width) = (&self.targets, self.tau.len());
-        let (spread, mut loss) = (self.null.scale[0], 0.0);
+        let (spread, mut loss) = (self.spread, 0.0);
         for (at, (output, derivative)) in batch.outputs.iter().zip(batch.gradient).enumerate() {
             let (row, tau) = (at / width, self.tau[at % width]);
             let excess = (output - values[row]) / spread;
@@ -75,7 +80,7 @@ impl Head for Quantile {
         let fitted = outputs[output..].iter().step_by(self.tau.len());
         let residuals = values.iter().zip(fitted).map(|(value, fitted)| value - fitted);
         let quantile = quantiles(residuals.zip(weights.iter().copied()).collect());
-        let (band, spread) = (0.5 * tau.min(1.0 - tau), self.null.scale[0]);
+        let (band, spread) = (0.5 * tau.min(1.0 - tau), self.spread);
         let width = (quantile(tau + band) - quantile(tau - band)).max(1e-3 * spread);
         weights.iter().map(|weight| weight * 2.0 * band / width / spread).collect()
     }
