@@ -51,10 +51,19 @@ encoding_spec <- function(control) {
 # `data` is a reader's result, or a fit. `targets` are the values that a perceptron learns.
 engine_labels <- function(data, targets = data$y[["values"]]) {
   y <- data$y
-  list(
+  labels <- list(
     targets = targets, start = y[["start"]], time = y[["time"]], upper = y[["upper"]],
     status = y[["status"]], levels = max(1, length(y[["causes"]] %||% y[["levels"]])),
     weights = data[["weights"]], offset = data[["offset"]], strata = data[["strata"]],
     subjects = data[["id"]]
   )
+  if (!is.null(y[["transitions"]])) {
+    labels$from <- y$from - 1L
+    labels$transitions <- c(list(states = length(y$states)), y$transitions - 1L)
+  }
+  if (!is.null(y[["cause"]])) {
+    labels$competing <- as.integer(y$status > 0 & y$status != y[["cause"]])
+    labels[c("status", "levels")] <- list(as.integer(y$status == y[["cause"]]), 1)
+  }
+  labels
 }

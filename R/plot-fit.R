@@ -2,18 +2,26 @@
 #'
 #' @param x A fit from [survnet()] or [mlp_fit()].
 #' @param type What to draw:
-#'   * `"network"`, the default: the layers and their weights. A wide layer shows the units with
-#'     the strongest weights and counts the rest.
-#'   * `"history"`: the loss in each epoch, on the training rows and any held out. A dashed line
-#'     marks the epoch that the fit's weights come from.
-#'   * `"survival"`, `"cif"` or `"cumhaz"`: a curve for each row of `newdata`. With `newdata` the
-#'     default is `"survival"`, or `"cif"` for competing risks.
+#'   * `"effects"`: what the default recipe learned of each variable. It is that recipe's default.
+#'   * `"forest"`: the coefficients with their intervals. It is the default for a network with
+#'     `linear()` terms.
+#'   * `"network"`, the default otherwise: the layers and their weights. A wide layer shows the
+#'     units with the strongest weights and counts the rest.
+#'   * `"history"`: the loss in each epoch, on the training rows and any held out. A point marks
+#'     the epoch that the fit's weights come from.
+#'   * `"proportionality"`: how a Cox fit's effects change over time.
+#'   * `"survival"`, `"cif"`, `"cumhaz"` or `"hazard"`: a curve for each row of `newdata`. With
+#'     `newdata` the default is `"survival"`, or `"cif"` for competing risks.
+#'   * `"state"`: the chance of each state, stacked, in a panel for each row of `newdata`. It is the
+#'     default for a multi-state fit with `newdata`.
 #' @param newdata The rows to draw curves for. Their row names label the curves.
 #' @param times The times at which to compute curves. The default covers the fit's follow-up.
-#' @param cause The causes to draw. The default is all of them, each in a panel.
+#' @param cause The causes or transitions to draw. The default is all of them, each in a panel.
+#' @param variables For `"effects"`, the variables to draw.
+#' @param data For `"proportionality"`, the training data, if the fit's call cannot find it.
 #' @param member Which member of an ensemble to draw.
 #' @param max_units The most units to draw in a layer.
-#' @param ... For curves, further arguments to `predict()`, such as `given`.
+#' @param ... For curves, further arguments to `predict()`, such as `given` and `istate`.
 #' @return A ggplot.
 #' @examples
 #' set.seed(1)
@@ -25,87 +33,90 @@
 #' @importFrom rlang .data
 #' @export
 plot.net_fit <- function(x, type = NULL, newdata = NULL, times = NULL, cause = NULL, member = 1,
-                         max_units = 12, ...) {
+                         max_units = 12, ..., variables = NULL, data = NULL) {
   x <- check_fit(x)
   if (length(dim(type)) == 2 && is.null(newdata)) {
-    return(plot.net_fit(x, NULL, type, times, cause, ...))
+    newdata <- type
+    type <- NULL
   }
-  curves <- if (inherits(x, "survnet")) c("survival", "cif", "cumhaz")
-  if (!is.null(newdata) && is.null(curves)) {
+  survival <- inherits(x, "survnet")
+  if (!is.null(newdata) && !survival) {
     abort("{.arg newdata} is for survival curves. For classes, see {.fn plot_decision_boundary}.")
   }
-  type <- type %||% if (is.null(newdata)) "network" else curves[1 + !is.null(x$y$causes)]
-  switch(one_of(type, c("network", "history", curves), "type"),
+  named <- c(
+    newdata = !is.null(newdata), times = !is.null(times), cause = !is.null(cause),
+    member = !missing(member), max_units = !missing(max_units), variables = !is.null(variables),
+    data = !is.null(data)
+  )
+  types <- c("network", "history", "effects", "forest",
+             if (survival) c("proportionality", curve_types))
+  type <- one_of(type %||% default_plot(x, named), types, "type")
+  warn_unused_by_plot(type, c(names(which(named)), if (!type %in% curve_types) ...names()))
+  switch(type,
     network = plot_network(x, member, whole_number(max_units, "max_units")),
     history = plot_history(x),
+    effects = plot_learned(x, variables),
+    forest = plot_forest(x),
+    proportionality = plot_proportionality(x, data),
     plot_curves(x, type, check_rows(newdata, "newdata"), times, cause, ...)
   )
 }
 
-prediction_titles <- c(
-  survival = "Survival probability", cif = "Cumulative incidence", cumhaz = "Cumulative hazard",
-  rmst = "Restricted mean time", quantile = "Time", lp = "Risk score", response = "Prediction",
-  prob = "Probability"
-)
+curve_types <- c("survival", "cif", "cumhaz", "hazard", "state")
 
-plain_plot <- function(data, mapping) {
-  ggplot2::ggplot(data, mapping) +
-    ggplot2::theme_bw() +
-    ggplot2::theme(
-      panel.grid.minor = ggplot2::element_blank(), panel.spacing.x = ggplot2::unit(1, "lines")
-    )
+default_plot <- function(fit, named) {
+  if (named[["newdata"]]) {
+    if (!is.null(fit$y[["states"]])) "state" else if (is.null(fit$y$causes)) "survival" else "cif"
+  } else if (any(named[c("member", "max_units")])) {
+    "network"
+  } else if (named[["variables"]]) {
+    "effects"
+  } else if (isTRUE(fit[["inference"]][["partial"]])) {
+    "forest"
+  } else if (has_learned_effects(fit)) {
+    "effects"
+  } else {
+    "network"
+  }
 }
 
-# A factor that keeps the order of the values in legends and panels.
-in_order <- function(values) factor(values, unique(values))
+has_learned_effects <- function(fit) {
+  identical(fit$control$recipe, "auto") && length(fit$model$members) > 1
+}
+
+warn_unused_by_plot <- function(type, named) {
+  takes <- switch(type,
+    network = c("member", "max_units"), effects = "variables", proportionality = "data",
+    if (type %in% curve_types) c("newdata", "times", "cause")
+  )
+  unused <- setdiff(named, takes)
+  if (length(unused) > 0) {
+    warn("{.arg {unused}} {?has/have} no effect on a plot of type {.val {type}}.", "unused")
+  }
+}
 
 plot_history <- function(fit) {
   history <- fit$history
   if (NROW(history) == 0) abort("This fit took no training steps, so it has no history.")
-  losses <- stack_frames(lapply(history[c("training", "validation")], function(loss) {
+  panels <- list("Training rows" = history$training, "Held-out rows" = history$validation)
+  losses <- stack_frames(lapply(panels, function(loss) {
     data.frame(epoch = history$epoch, loss = loss)[!is.na(loss), ]
   }), "rows")
-  # Separate scales, since a Cox loss grows with the number of rows that it compares at once.
-  plain_plot(losses, ggplot2::aes(.data$epoch, .data$loss)) +
+  losses$rows <- in_order(losses$rows)
+  unit <- if (inherits(fit, "survnet")) "event" else "row"
+  # A scale for each panel, since a Cox loss grows with the number of rows that it compares at once.
+  plain_plot(losses, ggplot2::aes(.data$epoch, .data$loss, colour = .data$rows)) +
     ggplot2::geom_vline(xintercept = fit$epochs, colour = "grey60", linetype = "dashed") +
-    (if (nrow(history) > 1) ggplot2::geom_line() else ggplot2::geom_point()) +
-    ggplot2::facet_wrap("rows", scales = "free_y") +
-    ggplot2::scale_x_continuous(breaks = function(limits) unique(round(pretty(limits)))) +
-    ggplot2::labs(x = "Epoch", y = "Loss")
-}
-
-plot_curves <- function(fit, type, newdata, times, cause, given = NULL, ...) {
-  if (!is.null(given)) numbers_where(given, "given", "times of 0 or more", is_time, size = NULL)
-  times <- times %||% curve_times(fit, max(0, given))
-  causes <- list(NULL)
-  if (type != "survival" && !is.null(fit$y$causes)) {
-    causes <- lapply(cause %||% fit$y$causes, chosen_cause, fit$y$causes)
-  }
-  curves <- stack_frames(lapply(causes, function(cause) {
-    values <- stats::predict(fit, newdata, type, times, cause, given = given, ...)
-    # With `id`, several rows make one subject's curve.
-    labels <- rownames(values) %||% if (nrow(values) == nrow(newdata)) rownames(newdata)
-    labels <- make.unique(as.character(labels %||% seq_len(nrow(values))))
-    data.frame(
-      row = in_order(labels[row(values)]), time = times[col(values)], value = as.vector(values),
-      cause = in_order(cause %||% "")
+    (if (nrow(history) > 1) ggplot2::geom_line(linewidth = 0.7)) +
+    ggplot2::geom_point(data = losses[losses$epoch == fit$epochs, ], size = 2.5) +
+    ggplot2::facet_wrap("rows", ncol = 1, scales = "free_y") +
+    ggplot2::scale_colour_manual(values = c("#0072B2", "#D55E00"), guide = "none") +
+    ggplot2::scale_x_continuous(breaks = whole_breaks) +
+    ggplot2::labs(
+      x = "Epoch", y = paste("Loss per", unit, "(lower is better)"),
+      subtitle = paste("The fit keeps the weights of epoch", fit$epochs, "of", max(history$epoch)),
+      caption = if (nlevels(losses$rows) > 1) "Each panel has its own scale: compare their shapes."
     )
-  }))
-  few <- nlevels(curves$row) <= 10
-  draw <- if (head_can(fit$head, "proportional")) ggplot2::geom_step else ggplot2::geom_line
-  plain_plot(curves, ggplot2::aes(.data$time, .data$value, group = .data$row)) +
-    draw(if (few) ggplot2::aes(colour = .data$row), alpha = if (few) 1 else 0.25, na.rm = TRUE) +
-    (if (!is.null(causes[[1]])) ggplot2::facet_wrap("cause")) +
-    ggplot2::expand_limits(y = c(0, if (type == "survival") 1)) +
-    ggplot2::labs(x = "Time", y = prediction_titles[[type]], colour = NULL)
 }
 
-# A Cox curve steps at the event times; more than a few hundred steps cannot be seen.
-curve_times <- function(fit, from) {
-  steps <- unique(fit$y$time[fit$y$status > 0 & fit$y$time > from])
-  if (head_can(fit$head, "proportional") && length(steps) <= 300) {
-    sort(unique(c(from, steps, fit$last_time)))
-  } else {
-    seq(from, fit$last_time, length.out = 301)
-  }
-}
+whole_breaks <- function(limits) unique(round(pretty(limits)))

@@ -5,6 +5,7 @@
 most_edges <- 48
 
 plot_network <- function(fit, member, max_units) {
+  release_frame()
   members <- network_count(fit)
   if (members == 0) abort("This fit has no network to draw.")
   member <- whole_number(member, "member", most = members)

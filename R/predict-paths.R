@@ -19,7 +19,9 @@ follow_paths <- function(request, fit, newdata, id) {
 
   if (request$rows > 0) request$outputs <- matrix(request$outputs, ncol = request$rows)[, order]
   request$strata <- request$strata[order]
+  request$from <- request$from[order][!duplicated(subject[order])]
   request$unknown <- unique(subject[request$unknown])
+  request$unplaced <- unique(subject[request$unplaced])
   c(request, list(
     subjects = subjects, start = span$start[order],
     bounds = c(0L, cumsum(tabulate(subject, length(subjects))))

@@ -1,21 +1,30 @@
 # What both predict methods start from: the network's outputs for the rows asked about.
 
-# Gives the engine's request so far, and `unknown`: the rows that can only be NA.
+# Gives the engine's request so far, with the `design` of new rows, the `unknown` ones that can only
+# be NA, and the `unplaced` ones that have a score but no stratum's baseline.
 prediction_rows <- function(fit, newdata, strata = NULL, offset = NULL) {
   if (is.null(newdata)) {
+    check_unstripped(fit, "Prediction without `newdata`")
     return(list(outputs = fit$outputs, rows = fit$n, strata = fit$strata, threads = 1))
   }
-  new <- read_newdata(fit$blueprint, newdata, strata, offset)
-  required <- new[c("offset", "strata")]
-  if (!handles_missing(fit)) required <- c(required, new$x)
+  new <- design <- read_newdata(fit$blueprint, newdata, strata, offset)
+  required <- new["offset"]
+  linear <- fit$blueprint[["linear"]]
+  if (!handles_missing(fit)) {
+    required <- c(required, new$x)
+  } else if (length(linear) > 0) {
+    required <- c(required, design_columns(new$x, seq_along(fit$blueprint$columns) %in% linear))
+  }
   unknown <- FALSE
   for (value in required[have_missing(required)]) unknown <- unknown | missing_rows(value)
   if (anyNA(new$offset)) new$offset[is.na(new$offset)] <- 0
-  if (anyNA(new$strata)) new$strata[is.na(new$strata)] <- 0L
+  unplaced <- which(is.na(new$strata))
+  if (length(unplaced) > 0) new$strata[unplaced] <- 0L
   threads <- if (new$n < 500) 1 else fit$options[["threads"]] %||% default_threads()
   list(
     outputs = if (new$n > 0) engine_outputs(fit$model, new, threads), rows = new$n,
-    strata = new$strata, threads = threads, unknown = which(unknown)
+    strata = new$strata, threads = threads, unknown = which(unknown), unplaced = unplaced,
+    design = design
   )
 }
 
@@ -25,5 +34,11 @@ handles_missing <- function(fit) {
 
 # Without new data, rows that na.exclude left out come back as NA.
 pad_excluded <- function(result, fit, newdata) {
-  if (is.null(newdata)) stats::napredict(fit$na.action, result) else result
+  if (!is.null(newdata)) {
+    return(result)
+  }
+  if (length(dim(result)) < 3) {
+    return(stats::napredict(fit$na.action, result))
+  }
+  result[stats::napredict(fit$na.action, seq_len(nrow(result))), , , drop = FALSE]
 }

@@ -12,7 +12,9 @@
   cause = NULL,
   member = 1,
   max_units = 12,
-  ...
+  ...,
+  variables = NULL,
+  data = NULL
 )
 }
 \arguments{
@@ -20,25 +22,35 @@
 
 \item{type}{What to draw:
 \itemize{
-\item \code{"network"}, the default: the layers and their weights. A wide layer shows the units with
-the strongest weights and counts the rest.
-\item \code{"history"}: the loss in each epoch, on the training rows and any held out. A dashed line
-marks the epoch that the fit's weights come from.
-\item \code{"survival"}, \code{"cif"} or \code{"cumhaz"}: a curve for each row of \code{newdata}. With \code{newdata} the
-default is \code{"survival"}, or \code{"cif"} for competing risks.
+\item \code{"effects"}: what the default recipe learned of each variable. It is that recipe's default.
+\item \code{"forest"}: the coefficients with their intervals. It is the default for a network with
+\code{linear()} terms.
+\item \code{"network"}, the default otherwise: the layers and their weights. A wide layer shows the
+units with the strongest weights and counts the rest.
+\item \code{"history"}: the loss in each epoch, on the training rows and any held out. A point marks
+the epoch that the fit's weights come from.
+\item \code{"proportionality"}: how a Cox fit's effects change over time.
+\item \code{"survival"}, \code{"cif"}, \code{"cumhaz"} or \code{"hazard"}: a curve for each row of \code{newdata}. With
+\code{newdata} the default is \code{"survival"}, or \code{"cif"} for competing risks.
+\item \code{"state"}: the chance of each state, stacked, in a panel for each row of \code{newdata}. It is the
+default for a multi-state fit with \code{newdata}.
 }}
 
 \item{newdata}{The rows to draw curves for. Their row names label the curves.}
 
 \item{times}{The times at which to compute curves. The default covers the fit's follow-up.}
 
-\item{cause}{The causes to draw. The default is all of them, each in a panel.}
+\item{cause}{The causes or transitions to draw. The default is all of them, each in a panel.}
 
 \item{member}{Which member of an ensemble to draw.}
 
 \item{max_units}{The most units to draw in a layer.}
 
-\item{...}{For curves, further arguments to \code{predict()}, such as \code{given}.}
+\item{...}{For curves, further arguments to \code{predict()}, such as \code{given} and \code{istate}.}
+
+\item{variables}{For \code{"effects"}, the variables to draw.}
+
+\item{data}{For \code{"proportionality"}, the training data, if the fit's call cannot find it.}
 }
 \value{
 A ggplot.

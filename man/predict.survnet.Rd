@@ -14,6 +14,8 @@
   p = 0.5,
   id = NULL,
   ...,
+  istate = NULL,
+  se.fit = FALSE,
   strata = NULL,
   offset = NULL
 )
@@ -27,9 +29,11 @@
 
 \item{times}{Times, in any order. By default, at most 100 of the training events' times.}
 
-\item{cause}{With competing risks, the name or number of a cause. By default the first.}
+\item{cause}{The name or number of a cause or transition. By default the first, or the one that a
+Fine-Gray model was fitted to.}
 
-\item{given}{A time that each subject is known to have survived: one for all, or one each.}
+\item{given}{A time that each subject is known to have survived: one for all, or one each.
+For \code{"state"}, the time at which it is in \code{istate}.}
 
 \item{p}{Shares between 0 and 1, for \code{type = "quantile"}.}
 
@@ -39,14 +43,22 @@ subject's covariates from its first start. The last row holds from then on.}
 
 \item{...}{Not used: it catches misspelt arguments.}
 
+\item{istate}{For \code{"state"}: the state to start in, for all rows or for each. It is looked up in
+\code{newdata} first. By default it is the column that the fit had as \code{istate}, if \code{newdata} has
+that, and otherwise the state in which the training subjects began. If they began in several,
+the result is the mixture of those at risk at the first event.}
+
+\item{se.fit}{Whether to give standard errors too, for a fit that has \code{\link[=vcov]{vcov()}}.}
+
 \item{strata, offset}{Vectors, for a fit to \code{x} and \code{y} that had them.}
 }
 \value{
-A vector for \code{"lp"} and \code{"risk"}. Otherwise a matrix, with a column for each time or
-share.
+A vector for \code{"lp"} and \code{"risk"}, and an array of rows, times and states for \code{"state"}.
+Otherwise a matrix, with a column for each time, share or term. With \code{se.fit}, a list of that
+as \code{fit}, and \code{se.fit}.
 }
 \description{
-Gives one row for each row of \code{newdata}, in order. Every head offers every type.
+Gives one row for each row of \code{newdata}, in order.
 }
 \details{
 \tabular{ll}{
@@ -55,26 +67,39 @@ Gives one row for each row of \code{newdata}, in order. Every head offers every 
    \code{"risk"} \tab \code{exp(lp)}: for the Cox head, the relative hazard. \cr
    \code{"survival"} \tab The chance of no event of any cause by each of \code{times}. \cr
    \code{"cumhaz"} \tab The cumulative hazard of \code{cause}. \cr
+   \code{"hazard"} \tab The hazard of \code{cause}, per unit of time. \cr
    \code{"cif"} \tab The chance of an event of \code{cause}: its cumulative incidence. \cr
    \code{"rmst"} \tab The mean time free of any event, up to each of \code{times}. \cr
    \code{"quantile"} \tab The time by which a share \code{p} has had an event of \code{cause}; \code{NA} if none. \cr
+   \code{"state"} \tab The chance of being in each state. \cr
+   \code{"terms"} \tab Each term's part of the score. \cr
 }
 
+
+Every head offers every type, with two exceptions. A multi-state fit gives \code{"state"}, and
+scores and hazards with a transition as \code{cause}. A Fine-Gray fit knows only its own cause: it
+gives scores, \code{"cif"}, \code{"quantile"} and subdistribution hazards, and takes no \code{given}.
 
 The Cox head's \code{lp} averages zero over the training rows, and with \code{hidden = 0} is that of
 \code{predict(coxph(...), reference = "sample")}. For accelerated failure time it is minus the
 location of log time. For the heads that cut time it is the log cumulative hazard averaged over
 all cuts but the last, or the linear predictor if effects are constant.
 
-Cox curves are steps, equal to those of \code{\link[survival:survfit]{survival::survfit()}}. With competing risks they are the
-Aalen-Johansen product of Breslow's hazard increments. The heads that cut time have a constant
-hazard within each interval; so if no training row outlived the last one, logistic_hazard and
-deephit can fall to zero early in it. All of these stay flat past the last follow-up, and warn
-when asked about it. Accelerated failure time heads extrapolate. Survival at time 0 is 1, unless
-a Cox head was fitted to events at time 0.
+Cox curves are steps, equal to those of \code{\link[survival:survfit]{survival::survfit()}}. With competing risks or states
+they are the Aalen-Johansen product of Breslow's hazard increments, which is its \code{stype = 1}.
+For many rows and events, runs of steps are taken at once, with an error under 1e-10 for each
+unit of cumulative hazard. The Cox \code{"hazard"} smooths the steps with Epanechnikov's kernel, over
+a window that follows Silverman's rule and widens where events are sparse.
+
+The heads that cut time have a constant hazard within each interval; so if no training row
+outlived the last one, logistic_hazard and deephit can fall to zero early in it. These and the
+Cox head have no hazard before anyone was at risk. Past the last follow-up of a row's stratum
+they warn: curves stay flat, and the hazard is \code{NA}. Accelerated failure time heads extrapolate,
+and warn of times before anyone was at risk. Survival at time 0 is 1, unless a Cox head was
+fitted to events at time 0.
 
 A row with a missing predictor gets a prediction from the \code{"auto"} recipe, and \code{NA} from the
-\code{"plain"} one.
+\code{"plain"} one. A row of an unknown stratum has a score but no curves.
 }
 \examples{
 fit <- survnet(Surv(time, status) ~ age + sex, lung, hidden = 0)
@@ -82,4 +107,12 @@ new <- data.frame(age = c(50, 75), sex = 1)
 predict(fit, new, type = "survival", times = c(180, 365))
 predict(fit, new, type = "survival", times = 365, given = 180)
 predict(fit, new, type = "quantile", p = 0.5)
+predict(fit, new, type = "hazard", times = c(180, 365))
+
+# Waiting, transplanted or dead.
+moves <- transform(heart, state = ifelse(duplicated(id, fromLast = TRUE), 1, 2 * event))
+moves$state <- factor(moves$state, 0:2, c("censored", "transplanted", "dead"))
+fit <- survnet(Surv(start, stop, state) ~ age, moves, id = id, hidden = 0)
+predict(fit, data.frame(age = 0), type = "state", times = c(30, 365))[1, , ]
+predict(fit, data.frame(age = 0), "state", 365, istate = "transplanted", given = 30)[1, , ]
 }

@@ -14,6 +14,8 @@ survnet(
   na.action,
   id,
   ...,
+  istate,
+  cause = NULL,
   x,
   y,
   strata,
@@ -29,7 +31,8 @@ transformations, splines, \code{strata()}, \code{offset()} and \code{.}. See \li
 
 \item{head}{The kind of model: see below.}
 
-\item{ties}{For the Cox head, \code{"efron"} or \code{"breslow"}.}
+\item{ties}{For the cox and finegray heads, \code{"efron"} or \code{"breslow"}. As in \code{coxph}, the default
+for a multi-state model is \code{"breslow"}.}
 
 \item{weights, subset}{Case weights, and the rows to use. Looked up in \code{data} first.}
 
@@ -39,6 +42,10 @@ missing predictors, and the \code{"plain"} one follows \code{getOption("na.actio
 \item{id}{The subject of each row. A subject's rows are held out together.}
 
 \item{...}{Options of \code{\link[=net_control]{net_control()}}.}
+
+\item{istate}{For a multi-state model, the state that each row is in. Looked up in \code{data} first.}
+
+\item{cause}{For the finegray head, the name or number of the cause to fit. By default the first.}
 
 \item{x, y}{In place of \code{formula} and \code{data}, also by position: a matrix or data frame of
 predictors, and the outcome.}
@@ -60,6 +67,7 @@ With no options, fits an early-stopped ensemble that needs no tuning (\link{surv
 \tabular{lll}{
    \code{head} \tab model \tab with \code{hidden = 0} \cr
    \code{"cox"} \tab proportional hazards \tab \code{coxph} \cr
+   \code{"finegray"} \tab proportional subdistribution hazards of one \code{cause} \tab \code{coxph} on \code{finegray()} \cr
    \code{"piecewise"} \tab a constant hazard in each interval \tab Poisson \code{glm} \cr
    \code{"logistic_hazard"} \tab the chance of an event in each interval \tab binomial \code{glm} \cr
    \code{"deephit"} \tab probability over intervals and causes \tab  \cr
@@ -69,10 +77,11 @@ With no options, fits an early-stopped ensemble that needs no tuning (\link{surv
    data \tab heads that fit it \cr
    case weights \tab all \cr
    an offset \tab all but deephit \cr
-   strata \tab cox \cr
-   (start, stop] rows: delayed entry, time-varying covariates \tab cox, piecewise, the last three \cr
-   competing risks: a factor status whose first level means censored \tab the first four \cr
-   events at time 0 \tab the first four \cr
+   strata \tab cox, finegray \cr
+   (start, stop] rows: delayed entry, time-varying covariates \tab all but logistic_hazard, deephit \cr
+   competing risks: a factor status whose first level means censored \tab the first five \cr
+   moves between states \tab cox \cr
+   events at time 0 \tab the first five \cr
    left and interval censoring \tab the last three \cr
 }
 
@@ -85,10 +94,40 @@ coefficient for each column: they are the \code{glm} of \code{event ~ interval +
 row for only the share of its last interval that was seen, and the accelerated failure time heads
 let the scale depend on the predictors too.
 
+Times may be coarse, such as whole years, so that a typical event takes over 3\% of its risk set
+with it. The piecewise and accelerated failure time heads then take an event to have happened
+at some point since the event time before. With \code{hidden = 0} only piecewise does so, and from
+15\%: it is then a \code{glm} with the complementary log-log link. Under delayed entry, the first
+interval begins at the first entry.
+
 The deephit loss is the negative log-likelihood plus a ranking term: over each event \code{i} and
 each row \code{j} known to outlive its interval, the sum of \code{w[i] * w[j] * exp(2 * (F[j] - F[i]))},
 times \code{0.2 / sum(w)}. \code{F} is the incidence of that cause at the end of that interval. In
 the likelihood, a censored row keeps the unseen share of its last interval's probability.
+}
+
+\section{Multi-state models}{
+
+Give \code{Surv(start, stop, state)} and \code{id}, as for \code{\link[survival:coxph]{survival::coxph()}}. \code{state} is a factor that
+names the state entered at \code{stop}, and its first level means that none was. \code{istate} names the
+state that each row is in. Without it, each subject's first row is in the state \code{"(s0)"}.
+
+One network gives a score for each transition that occurs, and each has its own baseline hazard
+on the data's clock. A subject may return to a state. Transitions are named as
+\code{"ill -> dead"}, and take the place of causes in \code{coef()} and \code{predict()}. If all rows are in
+one state, the model is that of competing risks.
+
+A subject's rows must not overlap or leave a gap, and each must be in the state that the one
+before ended in. Rows left out by \code{subset} or \code{na.action} count as absent, so give \code{istate} if a
+subject's first rows may be among them.
+}
+
+\section{Fine-Gray}{
+
+\code{head = "finegray"} models the cumulative incidence of one \code{cause} directly. Rows that had
+another cause stay at risk, weighted by the Kaplan-Meier chance of still being under observation
+in their stratum. That chance counts whole-number \code{weights} as copies of a row, and leaves other
+weights out, as \code{\link[survival:finegray]{survival::finegray()}} does. Time and memory are those of the Cox head.
 }
 
 \section{Risk sets in a mini-batch}{
@@ -109,4 +148,7 @@ fit
 predict(fit, lung[1:3, ], type = "survival", times = c(180, 365))
 
 coef(survnet(Surv(time, status) ~ age + sex + ph.ecog, lung, hidden = 0))
+
+outcomes <- transform(pbc, status = factor(status, 0:2, c("censored", "transplant", "death")))
+survnet(Surv(time, status) ~ age + log(bili), outcomes, "finegray", cause = "death", hidden = 0)
 }

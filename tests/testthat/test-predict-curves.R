@@ -3,7 +3,8 @@ subjects <- data.frame(x = c(-1.5, 0, 2), group = c("a", "b", "c"))
 expect_proper_curves <- function(fit, new) {
   times <- seq(0, fit$last_time, length.out = 50)
   for (type in c("survival", "cif", "cumhaz", "rmst")) {
-    values <- unname(predict(fit, new, type, times))
+    values <- suppressWarnings(predict(fit, new, type, times), classes = "survnet_warning_range")
+    values <- unname(values)
     if (type == "survival") values <- 1 - values
     testthat::expect_identical(values[, 1], numeric(nrow(new)))
     testthat::expect_true(all(is.finite(values)) && all(diff(t(values)) >= 0))

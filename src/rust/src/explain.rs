@@ -54,13 +54,9 @@ fn shapley_values(model: Robj, designs: List, request: Robj, watcher: Robj) -> R
         let query = |kind| -> Result<_> {
             Ok(Query {
                 kind,
-                rows: 0,
                 at: request.numbers("at")?,
                 cause: request.read("cause")?,
-                given: &[],
-                until: &[],
-                strata: &[],
-                paths: None,
+                ..Query::default()
             })
         };
         let query = request.read::<Option<_>>("type")?.map(query).transpose()?;

@@ -30,6 +30,7 @@ fn head_predict(head: Robj, request: Robj, watcher: Robj) -> Robj {
             (from_saved::<SavedHead>(&head)?.restore()?, Fields::of(&request));
         let (strata, bounds): (Vec<u32>, Vec<usize>) =
             (request.read("strata")?, request.read("bounds")?);
+        let from: Vec<u32> = request.read("from")?;
         let query = Query {
             kind: request.read("type")?,
             rows: request.read("rows")?,
@@ -37,6 +38,7 @@ fn head_predict(head: Robj, request: Robj, watcher: Robj) -> Robj {
             cause: request.read("cause")?,
             given: request.numbers("given")?,
             until: request.numbers("until")?,
+            from: &from,
             strata: &strata,
             paths: (!bounds.is_empty())
                 .then_some(Paths { bounds: &bounds, start: request.numbers("start")? }),

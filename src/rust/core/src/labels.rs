@@ -1,7 +1,23 @@
 //! What is known about each training row besides its predictors.
 
 use crate::error::{Result, require};
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
+
+/// By cause of a multi-state model: the state that it leaves and the one it enters, from zero.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Transitions {
+    pub states: usize,
+    pub from: Vec<usize>,
+    pub to: Vec<usize>,
+}
+
+impl Transitions {
+    pub fn suit(&self, causes: usize) -> bool {
+        [self.from.len(), self.to.len()] == [causes; 2]
+            && self.states <= 1 << 16
+            && self.from.iter().chain(&self.to).all(|&state| state < self.states)
+    }
+}
 
 /// A vector that does not apply is empty.
 #[derive(Clone, Default, Deserialize)]
@@ -23,12 +39,17 @@ pub struct Labels {
     pub offset: Vec<f64>,
     pub strata: Vec<u32>,
     pub subjects: Vec<u32>,
+    /// In a multi-state model: the state that a row is in, and the moves that are its causes.
+    pub from: Vec<u32>,
+    pub transitions: Option<Transitions>,
+    /// For a subdistribution hazard: one if a row of status zero had another cause, else zero.
+    pub competing: Vec<u32>,
 }
 
 impl Labels {
     pub fn check(&self) -> Result<()> {
         let numbers = [&self.start, &self.time, &self.weights, &self.offset];
-        let codes = [&self.status, &self.strata, &self.subjects];
+        let codes = [&self.status, &self.strata, &self.subjects, &self.from, &self.competing];
         let lengths = numbers.map(Vec::len).into_iter().chain(codes.map(Vec::len));
         let aligned = lengths.chain([self.upper.len()]).all(|len| len == 0 || len == self.rows)
             && self.time.len() == self.status.len()
@@ -38,7 +59,21 @@ impl Labels {
         require(finite, "The response, weights and offset must be finite.")?;
         require(self.weights.iter().all(|&weight| weight >= 0.0), "Weights cannot be negative.")?;
         let known = self.status.iter().all(|&status| status as usize <= self.levels);
-        require(known, "A status is not one of the causes.")
+        require(known, "A status is not one of the causes.")?;
+        let possible =
+            |(row, &status): (usize, &u32)| status == 0 || self.at_risk(row, status as usize - 1);
+        let sound = self.transitions.as_ref().is_none_or(|moves| {
+            moves.suit(self.levels)
+                && self.from.len() == self.rows
+                && self.status.iter().enumerate().all(possible)
+        });
+        require(sound, "A transition does not leave its row's state.")
+    }
+
+    /// Whether a row is in the state that `cause`, counted from zero, leaves.
+    #[inline]
+    pub fn at_risk(&self, row: usize, cause: usize) -> bool {
+        self.transitions.as_ref().is_none_or(|moves| moves.from[cause] == self.from[row] as usize)
     }
 
     #[inline]

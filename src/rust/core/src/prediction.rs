@@ -6,16 +6,20 @@ use crate::parallel::Threads;
 use ndarray::ArrayViewMut2;
 use serde::Deserialize;
 
-#[derive(Clone, Copy, PartialEq, Debug, Deserialize)]
+#[derive(Clone, Copy, PartialEq, Debug, Default, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Kind {
     /// Means or probabilities; for survival, a score that rises with risk.
+    #[default]
     Score,
     Survival,
     Cumhaz,
+    Hazard,
     Cif,
     Rmst,
     Quantile,
+    /// The probability of each state: a column for each time, state after state.
+    State,
 }
 
 /// Subjects of several rows. Each row holds from its start until the next row's.
@@ -25,6 +29,7 @@ pub struct Paths<'a> {
     pub start: &'a [f64],
 }
 
+#[derive(Default)]
 pub struct Query<'a> {
     pub kind: Kind,
     pub rows: usize,
@@ -36,6 +41,8 @@ pub struct Query<'a> {
     pub given: &'a [f64],
     /// By subject: a time after which it meets no more hazard. May be empty.
     pub until: &'a [f64],
+    /// By subject: the state that it starts in. May be empty, for the first.
+    pub from: &'a [u32],
     /// By row. May be empty.
     pub strata: &'a [u32],
     pub paths: Option<Paths<'a>>,
@@ -52,6 +59,10 @@ impl Query<'_> {
 
     pub(crate) fn given(&self, subject: usize) -> f64 {
         self.given.get(subject).copied().unwrap_or(f64::NEG_INFINITY)
+    }
+
+    pub(crate) fn state(&self, subject: usize) -> usize {
+        self.from.get(subject).map_or(0, |&state| state as usize)
     }
 
     pub(crate) fn until(&self, subject: usize) -> f64 {
@@ -74,7 +85,9 @@ pub fn predict(
 ) -> Result<()> {
     let subjects = query.subjects();
     require(subjects > 0, "There is nobody to predict for.")?;
-    let (columns, work) = (result.len() / subjects, 50.0 * result.len() as f64);
+    let searches = matches!(query.kind, Kind::Rmst | Kind::Quantile | Kind::State);
+    let work = 50.0 * result.len() as f64 + f64::from(searches) * 1e4 * subjects as f64;
+    let columns = result.len() / subjects;
     Threads::for_work(threads, work).run(|| {
         map_pages(result);
         predictor.predict(outputs, query, Layout::ColumnMajor.view_mut(result, subjects, columns))

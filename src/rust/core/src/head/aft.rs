@@ -8,8 +8,11 @@ use super::{Batch, Head, HeadSpec, NullModel, SavedHead};
 use crate::error::{Result, intact, require};
 use crate::labels::Labels;
 use crate::prediction::Predictor;
-use crate::survival::curves::{Curves, Hazard, Track, Walk};
+use crate::real::bounded_exp;
+use crate::survival::curves::Curves;
 use crate::survival::distribution::Distribution;
+use crate::survival::hazard::{Hazard, Track, Walk};
+use crate::survival::rounding::{COARSE, earliest_times};
 use std::sync::Arc;
 
 /// The log scale is held within this size, so that data without spread has a finite fit.
@@ -37,25 +40,41 @@ pub fn build(
     spec: &HeadSpec,
     distribution: Distribution,
 ) -> Result<Box<dyn Head>> {
+    // A linear model takes times as `survreg` does.
+    let earliest = if spec.flexible { earliest_times(&labels, COARSE) } else { Vec::new() };
     let row = |row: usize| {
         let (low, event) = (labels.time[row].ln(), labels.status[row] > 0);
         let high = labels
             .upper
             .get(row)
             .map_or(if event { low } else { f64::INFINITY }, |upper| upper.ln());
+        let low = earliest.get(row).map_or(low, |time| time.ln());
         Row { entry: labels.entry(row).ln(), low, high, weight: labels.weight(row) }
     };
     let all: Arc<[Row]> = (0..labels.time.len()).map(row).collect();
     let possible = all.iter().all(|row| row.low <= row.high && row.high > f64::NEG_INFINITY);
     require(possible && all.len() == labels.rows, "This head needs event times above zero.")?;
-    let seen = |row: usize| [all[row].high, all[row].low].into_iter().find(|end| end.is_finite());
+    // Under delayed entry a censored row may be any piece of a subject's follow-up.
+    let whole = labels.start.is_empty();
+    let seen = |row: usize| {
+        let ends = [Some(all[row].high), whole.then_some(all[row].low)];
+        ends.into_iter().flatten().find(|end| end.is_finite())
+    };
     let share = labels.mean(|row| f64::from(seen(row).is_some())).max(f64::MIN_POSITIVE);
     let mean = labels.mean(|row| seen(row).unwrap_or(0.0)) / share;
     let variance = labels.mean(|row| (seen(row).unwrap_or(mean) - mean).powi(2)) / share;
     let spread = if variance > 1e-12 { variance.sqrt() } else { 1.0 };
     // Censoring hides the long times, so the location starts later than those seen.
     let events = labels.mean(|row| f64::from(labels.status[row] > 0)).max(1e-9);
-    let location = mean - spread * events.ln() * 0.7 - labels.mean_offset();
+    let later = if whole {
+        -0.7 * events.ln()
+    } else {
+        // The Weibull estimate at this spread, which no splitting of rows changes.
+        let hazard = |end: f64| bounded_exp((end - mean) / spread).0;
+        let exposure = labels.mean(|row| hazard(labels.time[row].ln()) - hazard(all[row].entry));
+        (exposure.max(1e-9) / events).ln()
+    };
+    let location = mean + spread * later - labels.mean_offset();
     let outputs = 1 + usize::from(spec.flexible);
     let null = NullModel {
         centre: [location, 0.0][..outputs].to_vec(),
@@ -155,6 +174,15 @@ impl Parametric {
         (total, hazard / scale)
     }
 
+    /// The hazard per unit of time, and at time zero its limit.
+    fn rate(&self, log_time: f64, row: (f64, f64)) -> f64 {
+        match log_time {
+            f64::NEG_INFINITY if self.distribution == Distribution::Normal => 0.0,
+            f64::NEG_INFINITY => 0f64.powf(1.0 / row.1 - 1.0) * (-row.0).exp().min(f64::MAX),
+            _ => self.at(log_time, row).1 / log_time.exp(),
+        }
+    }
+
     /// The area under survival from `from` to `to`, in log time, given survival to `from`.
     fn area(&self, from: f64, to: f64, row: (f64, f64)) -> f64 {
         // Five-point Gauss-Legendre nodes and weights on (-1, 1).
@@ -203,6 +231,10 @@ impl Hazard for Parametric {
         let rows: Vec<(f64, f64)> = outputs.chunks_exact(self.outputs).map(row).collect();
         Box::new(move |from, to, track, state| {
             let (from, to) = (from.max(0.0).ln(), to.ln());
+            if let Track::Rate(_) = track {
+                let rates = state.tracked.iter_mut().zip(&rows);
+                return rates.for_each(|(rate, &row)| *rate = self.rate(to, row));
+            }
             for ((&row, total), area) in rows.iter().zip(&mut state.total).zip(&mut state.tracked) {
                 if track == Track::Area && from < to {
                     *area += (-*total).exp() * self.area(from, to, row);

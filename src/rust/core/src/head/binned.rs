@@ -2,15 +2,15 @@
 //!
 //! Arrays here go by interval, then cause, then row, so that loops over rows are vectorised.
 
-use super::saved::part;
+pub use super::binned_curves::restore;
+
 use super::{Batch, Head, HeadSpec, NullModel, SavedHead};
 use crate::error::{Result, require};
 use crate::labels::Labels;
-use crate::prediction::Predictor;
-use crate::real::{Real, add_scaled, clamp, fast_ln, vectorised};
-use crate::survival::curves::{Curves, Hazard, State, Track, Walk};
+use crate::real::clamp;
 use crate::survival::grid::Grid;
-use std::marker::PhantomData;
+use crate::survival::linked::linked_groups;
+use crate::survival::rounding::{COARSE, VERY_COARSE, earliest_times};
 use std::sync::Arc;
 
 /// Cumulative hazards that stand for zero and for infinity, to double precision.
@@ -22,6 +22,9 @@ pub struct Rows<'a> {
     pub grid: &'a Grid,
     pub entry: &'a [f64],
     pub exit: &'a [f64],
+    /// The share of its interval, up to the exit, within which a row's event happened. Empty if
+    /// times are exact.
+    pub window: &'a [f64],
     pub weight: &'a [f64],
     pub status: &'a [u32],
 }
@@ -73,8 +76,10 @@ struct Binned<R> {
     grid: Arc<Grid>,
     /// Entry and exit of every row.
     positions: Arc<[[f64; 2]]>,
+    windows: Arc<[f64]>,
     entry: Vec<f64>,
     exit: Vec<f64>,
+    window: Vec<f64>,
     weight: Vec<f64>,
     status: Vec<u32>,
     logits: Vec<f64>,
@@ -88,18 +93,31 @@ pub fn build<R: Rule>(labels: Arc<Labels>, spec: &HeadSpec) -> Result<Box<dyn He
         }
     });
     require(grid.causes == labels.levels, "The causes are not those of the fit.")?;
-    let end = grid.start(grid.intervals());
-    let inside =
-        labels.time.iter().zip(&labels.status).all(|(&at, &status)| status == 0 || at <= end);
-    require(inside, "An event lies past the fit's last interval.")?;
+    let span = grid.start(0)..=grid.start(grid.intervals());
+    let inside = labels
+        .time
+        .iter()
+        .zip(&labels.status)
+        .all(|(at, &status)| status == 0 || span.contains(at));
+    require(inside, "An event lies outside the fit's intervals.")?;
     let place = |row: usize| [labels.entry(row), labels.time[row]].map(|time| grid.position(time));
+    let earliest = match R::DISCRETE {
+        true => Vec::new(),
+        false => earliest_times(&labels, if spec.flexible { COARSE } else { VERY_COARSE }),
+    };
+    let window = |(&earliest, &time): (&f64, &f64)| {
+        let exit = grid.position(time);
+        exit - grid.position(earliest).max(interval_of(exit) as f64)
+    };
     Ok(Box::new(Binned {
         rule: R::new(spec.flexible),
         positions: (0..labels.rows).map(place).collect(),
+        windows: earliest.iter().zip(&labels.time).map(window).collect(),
         labels,
         grid,
         entry: Vec::new(),
         exit: Vec::new(),
+        window: Vec::new(),
         weight: Vec::new(),
         status: Vec::new(),
         logits: Vec::new(),
@@ -156,6 +174,9 @@ impl<R: Rule> Head for Binned<R> {
         }
         gather(&mut self.entry, rows, |row| self.positions[row][0]);
         gather(&mut self.exit, rows, |row| self.positions[row][1]);
+        if !self.windows.is_empty() {
+            gather(&mut self.window, rows, |row| self.windows[row]);
+        }
         gather(&mut self.weight, rows, |row| self.labels.weight(row));
         gather(&mut self.status, rows, |row| self.labels.status[row]);
     }
@@ -171,6 +192,7 @@ impl<R: Rule> Head for Binned<R> {
                 grid,
                 entry: &self.entry[part.clone()],
                 exit: &self.exit[part.clone()],
+                window: self.window.get(part.clone()).unwrap_or_default(),
                 weight: &self.weight[part.clone()],
                 status: &self.status[part],
             };
@@ -183,105 +205,16 @@ impl<R: Rule> Head for Binned<R> {
     fn save(&mut self, _: &[f64], shared: &[f64]) -> SavedHead {
         SavedHead { grid: Some(self.grid.save(shared)), ..SavedHead::default() }
     }
+
+    fn compared(&self, _: usize) -> Option<Vec<u32>> {
+        let span = |&[entry, exit]: &[f64; 2]| entry as u32..interval_of(exit) as u32 + 1;
+        let spans = || self.positions.iter().map(span).collect::<Vec<_>>();
+        (!self.labels.start.is_empty()).then(|| linked_groups(&spans(), self.grid.intervals()))
+    }
 }
 
 /// The share of `interval` that lies between two positions.
 #[inline(always)]
 pub fn overlap(from: f64, to: f64, interval: f64) -> f64 {
     clamp(to - interval, 0.0, 1.0) - clamp(from - interval, 0.0, 1.0)
-}
-
-/// Curves with a constant hazard within each interval, and none after the last.
-struct Stepped<R> {
-    grid: Grid,
-    levels: Vec<f64>,
-    rule: PhantomData<R>,
-}
-
-pub fn restore<R: Rule>(saved: &SavedHead) -> Result<Box<dyn Predictor>> {
-    let saved = part(&saved.grid, "grid")?;
-    let (grid, levels) = (Grid::restore(&saved)?, saved.levels);
-    Ok(Box::new(Curves(Stepped::<R> { grid, levels, rule: PhantomData })))
-}
-
-impl<R: Rule> Stepped<R> {
-    fn hazards(&self, outputs: &[f64]) -> (Vec<f64>, usize) {
-        let rows = outputs.len() / self.grid.outputs();
-        let mut values = vec![0.0; rows * self.grid.cells()];
-        self.grid.logits(outputs, &self.levels, &mut values);
-        vectorised!(for value in &mut values {
-            *value = clamp(*value, -f64::LIMIT, f64::LIMIT);
-        });
-        R::hazards_from_logits(&mut values, self.grid.causes, rows);
-        (values, rows)
-    }
-}
-
-impl<R: Rule> Hazard for Stepped<R> {
-    fn causes(&self) -> usize {
-        self.grid.causes
-    }
-
-    fn outputs(&self) -> usize {
-        self.grid.outputs()
-    }
-
-    /// The output itself when effects are constant, else the log cumulative hazard averaged over
-    /// the cuts. The last is left out, as hardly anyone is at risk there.
-    fn scores(&self, outputs: &[f64], cause: usize) -> Vec<f64> {
-        if self.outputs() == self.causes() {
-            return outputs.chunks_exact(self.causes()).map(|row| row[cause]).collect();
-        }
-        let (hazards, rows) = self.hazards(outputs);
-        let (mut totals, mut scores) = (vec![1e-300; rows], vec![0.0; rows]);
-        let cuts = (self.grid.intervals() - 1).max(1);
-        let share = 1.0 / cuts as f64;
-        let own = hazards.chunks_exact(rows).skip(cause).step_by(self.causes());
-        vectorised!(for hazards in own.take(cuts) {
-            for ((total, score), hazard) in totals.iter_mut().zip(&mut scores).zip(hazards) {
-                *total += hazard;
-                *score += share * fast_ln(*total);
-            }
-        });
-        scores
-    }
-
-    fn walk(&self, outputs: &[f64], _: u32) -> Walk<'_> {
-        let (grid, (hazards, rows)) = (&self.grid, self.hazards(outputs));
-        Box::new(move |from, to, track, state| {
-            let (start, end) = (grid.position(from), grid.position(to));
-            for interval in start as usize..end.ceil() as usize {
-                let cells = &hazards[interval * grid.causes * rows..][..grid.causes * rows];
-                let share = overlap(start, end, interval as f64);
-                track_interval(cells, share, grid.width(interval), track, state);
-                vectorised!(for hazards in cells.chunks_exact(rows) {
-                    add_scaled(&mut state.total, share, hazards);
-                });
-            }
-            let beyond = to - from.max(grid.start(grid.intervals()));
-            if track == Track::Area && beyond > 0.0 {
-                for (area, total) in state.tracked.iter_mut().zip(&state.total) {
-                    *area += beyond * (-total).fast_exp();
-                }
-            }
-        })
-    }
-}
-
-/// Adds what `share` of one interval brings to the tracked quantity.
-fn track_interval(cells: &[f64], share: f64, width: f64, track: Track, state: &mut State) {
-    let rows = state.total.len();
-    let cause = match track {
-        Track::Nothing => return,
-        Track::Hazard(cause) => {
-            return add_scaled(&mut state.tracked, share, &cells[cause * rows..]);
-        }
-        Track::Incidence(cause) => Some(cause),
-        Track::Area => None,
-    };
-    for (row, (tracked, total)) in state.tracked.iter_mut().zip(&state.total).enumerate() {
-        let hazard = (share * cells[row..].iter().step_by(rows).sum::<f64>()).max(1e-300);
-        let mean_survival = (-total).fast_exp() * -(-hazard).exp_m1() / hazard;
-        *tracked += mean_survival * share * cause.map_or(width, |cause| cells[cause * rows + row]);
-    }
 }

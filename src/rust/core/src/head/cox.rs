@@ -1,4 +1,4 @@
-//! Cox's partial likelihood, with one log relative hazard for each cause.
+//! Cox's partial likelihood, with one log relative hazard for each cause or transition.
 
 use super::saved::part;
 use super::{Batch, Comparisons, Head, HeadSpec, NullModel, SavedHead};
@@ -7,27 +7,49 @@ use crate::labels::Labels;
 use crate::prediction::Predictor;
 use crate::survival::Ties;
 use crate::survival::baseline::Baseline;
+use crate::survival::censoring::chance_observed;
 use crate::survival::curves::Curves;
+use crate::survival::linked::linked_groups;
 use crate::survival::partial_likelihood::PartialLikelihood;
 use crate::survival::risk_sets::Events;
+use crate::survival::steps::Steps;
 use crate::survival::timeline::{Timeline, stratum_of};
 use std::sync::Arc;
 
 #[derive(Clone)]
-struct Cox {
+pub(super) struct Cox {
     labels: Arc<Labels>,
     timeline: Arc<Timeline>,
     ties: Ties,
+    /// By row: the chance of being under observation. Empty unless competing rows stay at risk.
+    observed: Arc<[f64]>,
     causes: Vec<PartialLikelihood>,
     scores: Vec<f64>,
     derivatives: Vec<f64>,
 }
 
 impl Cox {
-    fn new(labels: Arc<Labels>, ties: Ties) -> Self {
+    pub(super) fn new(labels: Arc<Labels>, ties: Ties) -> Self {
         let timeline = Arc::new(Timeline::new(&labels));
         let causes = vec![PartialLikelihood::default(); labels.levels];
-        Self { labels, timeline, ties, causes, scores: Vec::new(), derivatives: Vec::new() }
+        let observed = chance_observed(&labels, &timeline).into();
+        let (scores, derivatives) = Default::default();
+        Self { labels, timeline, ties, observed, causes, scores, derivatives }
+    }
+
+    /// By stratum, then cause: the first entry and the last exit of the rows at risk.
+    fn follow_up(&self) -> (Vec<f64>, Vec<f64>) {
+        let (labels, count) = (&self.labels, self.causes.len());
+        let cells = count * labels.strata.iter().max().map_or(1, |&last| last as usize + 1);
+        let (mut first, mut last) = (vec![f64::MAX; cells], vec![0.0f64; cells]);
+        for row in 0..labels.rows {
+            for cause in (0..count).filter(|&cause| labels.at_risk(row, cause)) {
+                let cell = labels.stratum(row) as usize * count + cause;
+                first[cell] = first[cell].min(labels.entry(row));
+                last[cell] = last[cell].max(labels.time[row]);
+            }
+        }
+        (first, last)
     }
 
     fn evaluate(&mut self, outputs: &[f64], gradient: &mut [f64]) -> f64 {
@@ -80,11 +102,12 @@ impl Cox {
 
 pub fn build(labels: Arc<Labels>, spec: &HeadSpec) -> Result<Box<dyn Head>> {
     require(labels.time.len() == labels.rows, "The Cox head needs a time for each row.")?;
+    require(labels.competing.is_empty(), "The Cox head needs the cause of each event.")?;
     Ok(Box::new(Cox::new(labels, spec.ties)))
 }
 
 pub fn restore(saved: &SavedHead) -> Result<Box<dyn Predictor>> {
-    Ok(Box::new(Curves(part(&saved.baseline, "baseline")?.checked()?)))
+    Ok(Box::new(Curves(Steps::new(part(&saved.baseline, "baseline")?.checked()?))))
 }
 
 /// The log partial likelihood at `scores`, and its gradient.
@@ -105,10 +128,9 @@ impl Head for Cox {
     }
 
     fn select(&mut self, rows: &[u32]) {
-        for (likelihood, cause) in self.causes.iter_mut().zip(1..) {
-            let events =
-                Events { labels: &self.labels, timeline: &self.timeline, cause, ties: self.ties };
-            likelihood.sets.select(events, rows);
+        let Self { labels, timeline, ties, observed, causes, .. } = self;
+        for (likelihood, cause) in causes.iter_mut().zip(1..) {
+            likelihood.sets.select(Events { labels, timeline, cause, ties: *ties, observed }, rows);
         }
     }
 
@@ -125,11 +147,12 @@ impl Head for Cox {
 
     fn save(&mut self, outputs: &[f64], _: &[f64]) -> SavedHead {
         let count = self.causes.len();
-        if count > 1 && self.ties == Ties::Efron {
+        if (count > 1 || self.labels.transitions.is_some()) && self.ties == Ties::Efron {
             // Only Breslow's increments multiply out to the Aalen-Johansen estimate.
-            self.ties = Ties::Breslow;
-            self.select(&self.labels.all_rows());
-            self.evaluate(outputs, &mut vec![0.0; outputs.len()]);
+            let mut breslow = Self { ties: Ties::Breslow, ..self.clone() };
+            breslow.select(&self.labels.all_rows());
+            breslow.evaluate(outputs, &mut vec![0.0; outputs.len()]);
+            return breslow.save(outputs, &[]);
         }
         let centre: Vec<f64> =
             (0..count).map(|cause| self.labels.mean(|row| outputs[row * count + cause])).collect();
@@ -141,13 +164,16 @@ impl Head for Cox {
             }));
         }
         jumps.sort_by_key(|jump| jump.0);
+        let (first_entry, last_exit) = self.follow_up();
         let baseline = Baseline {
             centre,
             stratum: jumps.iter().map(|jump| stratum_of(jump.0)).collect(),
             time: jumps.iter().map(|jump| self.timeline.time_of(jump.0)).collect(),
             cause: jumps.iter().map(|jump| jump.1).collect(),
             log_hazard: jumps.iter().map(|jump| jump.2).collect(),
-            ..Baseline::default()
+            transitions: self.labels.transitions.clone(),
+            first_entry,
+            last_exit,
         };
         SavedHead { baseline: Some(baseline), ..SavedHead::default() }
     }
@@ -160,5 +186,28 @@ impl Head for Cox {
             false => self.entry_groups(batch_size),
         };
         Some(Comparisons { group, order: order.into_iter().map(|pair| pair.1).collect() })
+    }
+
+    fn compared(&self, output: usize) -> Option<Vec<u32>> {
+        let (labels, timeline) = (&self.labels, &self.timeline);
+        let events = (0..labels.rows).filter(|&row| labels.status[row] as usize == output + 1);
+        let mut keys: Vec<u64> = events.map(|row| timeline.exit[row]).collect();
+        if timeline.entry.is_empty() && labels.strata.is_empty() {
+            // Every later risk set is part of the first.
+            keys = keys.into_iter().min().into_iter().collect();
+        }
+        keys.sort_unstable();
+        keys.dedup_by(|later, earlier| {
+            later == earlier
+                || timeline.entry.is_empty() && stratum_of(*later) == stratum_of(*earlier)
+        });
+        let passed = |key: u64| keys.partition_point(|&other| other <= key) as u32;
+        let span = |row: usize| {
+            let lingers = labels.competing.get(row) == Some(&1);
+            let exit = timeline.exit[row] | if lingers { u32::MAX.into() } else { 0 };
+            let counts = labels.at_risk(row, output) && labels.weight(row) > 0.0;
+            if counts { passed(timeline.before(row))..passed(exit) } else { 0..0 }
+        };
+        Some(linked_groups(&(0..labels.rows).map(span).collect::<Vec<_>>(), keys.len()))
     }
 }

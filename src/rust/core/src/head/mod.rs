@@ -3,8 +3,10 @@
 mod aft;
 mod bernoulli;
 mod binned;
+mod binned_curves;
 mod cox;
 mod deephit;
+mod finegray;
 mod gaussian;
 mod logistic_hazard;
 mod piecewise;
@@ -56,6 +58,10 @@ capabilities! {
     /// (start, stop] rows.
     entry,
     causes,
+    /// Moves between states.
+    states,
+    /// It fits one cause's incidence directly, with one output.
+    subdistribution,
     /// Left and interval censoring.
     interval,
     /// Events at time zero.
@@ -92,7 +98,10 @@ macro_rules! heads {
 }
 
 pub const HEADS: &[(&str, Entry)] = heads! {
-    "cox": cox, [survival strata offset entry causes zero baseline proportional likelihood];
+    "cox": cox,
+        [survival strata offset entry causes states zero baseline proportional likelihood];
+    "finegray": finegray,
+        [survival strata offset entry causes subdistribution zero baseline proportional likelihood];
     "piecewise": binned::<piecewise::Piecewise>,
         [survival offset entry causes zero baseline cuts likelihood];
     "logistic_hazard": binned::<logistic_hazard::LogisticHazard>,
@@ -199,6 +208,12 @@ pub trait Head: Fork + Send + Sync {
     fn save(&mut self, outputs: &[f64], shared: &[f64]) -> SavedHead;
 
     fn comparisons(&self, _batch_size: usize) -> Option<Comparisons> {
+        None
+    }
+
+    /// By row: a group, if the baseline absorbs whatever an output shares within one. Rows on which
+    /// the output has no bearing are [`UNCOMPARED`](crate::survival::linked::UNCOMPARED).
+    fn compared(&self, _output: usize) -> Option<Vec<u32>> {
         None
     }
 }

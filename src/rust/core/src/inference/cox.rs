@@ -12,6 +12,7 @@ use crate::labels::Labels;
 use crate::linalg::{Buffer, Layout::ColumnMajor};
 use crate::parallel::{self, Threads};
 use crate::real::{Real, dot, fast_ln, vectorised};
+use crate::survival::censoring::chance_observed;
 use crate::survival::risk_sets::{Events, RiskSets};
 use crate::survival::timeline::{Timeline, stratum_of};
 use ndarray::{Array2, s};
@@ -153,7 +154,8 @@ fn panel_width(rows: usize, width: usize) -> usize {
 
 fn risk_sets(labels: &Labels, timeline: &Timeline, request: &Request, cause: usize) -> RiskSets {
     let mut sets = RiskSets::default();
-    let events = Events { labels, timeline, cause: cause as u32 + 1, ties: request.head.ties };
+    let (ties, observed) = (request.head.ties, &chance_observed(labels, timeline));
+    let events = Events { labels, timeline, cause: cause as u32 + 1, ties, observed };
     sets.select(events, &labels.all_rows());
     sets
 }

@@ -30,6 +30,30 @@ impl<'a> RiskSums<'a> {
 
     /// By slot: the sum of the `values` of its risk set.
     pub fn over_rows(&self, values: impl Iterator<Item = f64> + Clone, sums: &mut Vec<[f64; 2]>) {
+        self.over_rows_at_risk(values.clone(), sums);
+        let sets = self.sets;
+        if sets.lingering.is_empty() {
+            return;
+        }
+        let mut leaving = vec![0.0; sums.len()];
+        for ((&cell, share), value) in sets.cell.iter().zip(&sets.lingering).zip(values) {
+            leaving[cell as usize / 2] += share * value;
+        }
+        for slots in &sets.strata {
+            let mut earlier = 0.0;
+            for slot in slots.clone() {
+                sums[slot][0] += sets.observed[slot] * earlier;
+                earlier += leaving[slot];
+            }
+        }
+    }
+
+    /// The same, without the rows that linger after a competing event.
+    fn over_rows_at_risk(
+        &self,
+        values: impl Iterator<Item = f64> + Clone,
+        sums: &mut Vec<[f64; 2]>,
+    ) {
         let sets = self.sets;
         sums.clear();
         sums.resize(sets.keys.len(), [0.0; 2]);
@@ -62,6 +86,20 @@ impl<'a> RiskSums<'a> {
 
     /// Gives `visit` each row and the sum of `values` over its slots. They are used up.
     pub fn over_slots(&self, values: &mut [[f64; 2]], mut visit: impl FnMut(usize, f64)) {
+        let sets = self.sets;
+        if sets.lingering.is_empty() {
+            return self.over_slots_at_risk(values, visit);
+        }
+        let mut later = vec![0.0; values.len()];
+        for slot in sets.strata.iter().flat_map(|slots| slots.clone().skip(1).rev()) {
+            later[slot - 1] = later[slot] + sets.observed[slot] * values[slot][0];
+        }
+        self.over_slots_at_risk(values, |row, sum| {
+            visit(row, sum + sets.lingering[row] * later[sets.cell[row] as usize / 2]);
+        });
+    }
+
+    fn over_slots_at_risk(&self, values: &mut [[f64; 2]], mut visit: impl FnMut(usize, f64)) {
         let sets = self.sets;
         if self.by_tree {
             let mut tree = vec![0.0; values.len()];

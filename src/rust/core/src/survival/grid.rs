@@ -15,7 +15,9 @@ const MOST_INTERVALS: usize = 30;
 const MOST_SHAPES: usize = 8;
 
 pub struct Grid {
-    /// The end of each interval. The first starts at zero.
+    /// When the first row came to be at risk. There is no hazard before.
+    origin: f64,
+    /// The end of each interval.
     pub cuts: Vec<f64>,
     pub causes: usize,
     /// Intervals x shapes.
@@ -25,6 +27,8 @@ pub struct Grid {
 /// A grid with its fitted levels.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct SavedGrid {
+    #[serde(default)]
+    pub origin: f64,
     pub cuts: Vec<f64>,
     /// Interval after interval.
     pub basis: Vec<f64>,
@@ -48,8 +52,8 @@ fn event_quantiles(labels: &Labels, intervals: usize) -> Vec<f64> {
 
 /// A constant, log time, and then ever quicker cosines over the intervals. Those are ever lower, so
 /// they are learned later and only where the data insists.
-fn time_shapes(cuts: &[f64], shapes: usize) -> Array2<f64> {
-    let starts = [0.0].iter().chain(cuts);
+fn time_shapes(origin: f64, cuts: &[f64], shapes: usize) -> Array2<f64> {
+    let starts = std::iter::once(&origin).chain(cuts);
     let log_time: Array1<f64> =
         starts.zip(cuts).map(|(start, end)| (start.midpoint(*end)).ln()).collect();
     let (mean, spread) = (log_time.mean().unwrap_or(0.0), log_time.std(0.0).max(1e-9));
@@ -70,7 +74,8 @@ impl Grid {
         require(labels.status.iter().any(|&status| status > 0), "There are no events.")?;
         let mut cuts =
             if cuts.is_empty() { event_quantiles(labels, intervals) } else { cuts.to_vec() };
-        cuts.retain(|&cut| cut > 0.0 && cut < end * (1.0 - 1e-12));
+        let origin = labels.start.iter().copied().reduce(f64::min).unwrap_or(0.0);
+        cuts.retain(|&cut| cut > origin * (1.0 + 1e-12) && cut < end * (1.0 - 1e-12));
         cuts.push(end);
         cuts.sort_by(f64::total_cmp);
         // Times that differ by rounding go in one interval.
@@ -78,22 +83,23 @@ impl Grid {
         cuts.dedup_by(|earlier, later| *earlier > *later * (1.0 - 1e-12));
         cuts.reverse();
         let shapes = if flexible { cuts.len().min(MOST_SHAPES) } else { 1 };
-        let basis = time_shapes(&cuts, shapes);
-        Ok(Self { cuts, causes: labels.levels, basis })
+        let basis = time_shapes(origin, &cuts, shapes);
+        Ok(Self { origin, cuts, causes: labels.levels, basis })
     }
 
     pub fn save(&self, levels: &[f64]) -> SavedGrid {
         let basis = self.basis.iter().copied().collect();
-        SavedGrid { cuts: self.cuts.clone(), basis, levels: levels.to_vec() }
+        SavedGrid { origin: self.origin, cuts: self.cuts.clone(), basis, levels: levels.to_vec() }
     }
 
     pub fn restore(saved: &SavedGrid) -> Result<Self> {
-        let SavedGrid { cuts, basis, levels } = saved;
-        let rising = cuts.first().is_some_and(|&cut| cut > 0.0) && cuts.is_sorted_by(|a, b| a < b);
+        let SavedGrid { origin, cuts, basis, levels } = saved;
+        let rising =
+            cuts.first().is_some_and(|cut| cut > origin) && cuts.is_sorted_by(|a, b| a < b);
         let whole = |part: &[f64]| !part.is_empty() && part.len().is_multiple_of(cuts.len());
         intact(rising && whole(basis) && whole(levels), "cuts")?;
         let basis = Layout::RowMajor.view(basis, cuts.len(), basis.len() / cuts.len()).to_owned();
-        Ok(Self { cuts: cuts.clone(), causes: levels.len() / cuts.len(), basis })
+        Ok(Self { origin: *origin, cuts: cuts.clone(), causes: levels.len() / cuts.len(), basis })
     }
 
     pub fn intervals(&self) -> usize {
@@ -111,7 +117,7 @@ impl Grid {
     }
 
     pub fn start(&self, interval: usize) -> f64 {
-        if interval == 0 { 0.0 } else { self.cuts[interval - 1] }
+        if interval == 0 { self.origin } else { self.cuts[interval - 1] }
     }
 
     pub fn width(&self, interval: usize) -> f64 {

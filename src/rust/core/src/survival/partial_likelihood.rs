@@ -3,10 +3,11 @@
 //! Ordinary scores take running sums. When those would underflow or cancel, the same terms are
 //! computed from logarithms in a tree, which is exact at any spread.
 
+mod in_logs;
+
 use super::log_tree::LogTree;
-use super::risk_sets::{RiskSets, last_survived};
-use crate::real::{Real, dot, fast_ln, larger, log_add, reduce, vectorised};
-use std::ops::Range;
+use super::risk_sets::RiskSets;
+use crate::real::{Real, dot, fast_ln, larger, reduce, vectorised};
 
 /// A risk set under this share of what was added and taken away has lost too many digits.
 const CANCELLATION: f64 = 1e-7;
@@ -23,6 +24,8 @@ pub struct PartialLikelihood {
     units: Vec<f64>,
     common_unit: f64,
     entering: Vec<f64>,
+    /// By slot: what concerns the rows that linger after it.
+    lingering: Vec<f64>,
     terms: Vec<f64>,
     logs: Vec<f64>,
     tree: LogTree,
@@ -34,17 +37,9 @@ impl PartialLikelihood {
             gradient.fill(0.0);
             return 0.0;
         }
-        let top = vectorised!(reduce(scores, scores, f64::MIN, |score, _| score, larger));
-        self.common_unit = top;
         self.units.clear();
-        let weights = &self.sets.weight;
-        vectorised!({
-            // A local copy, which the loop can keep in a register.
-            let unit = top;
-            for ((risk, score), weight) in gradient.iter_mut().zip(scores).zip(weights) {
-                *risk = weight * (score - unit).fast_exp();
-            }
-        });
+        let top = self.row_risks(scores, gradient);
+        self.common_unit = top;
         let loss = self.running_risks(gradient).then(|| self.sum_terms()).flatten();
         let Some(loss) = loss else {
             return self.evaluate_in_logs(scores, gradient);
@@ -52,6 +47,17 @@ impl PartialLikelihood {
         self.running_gradient(gradient);
         let events = &self.sets.event_weight;
         loss + vectorised!(reduce(scores, events, 0.0, |score, w| w * (top - score), |a, b| a + b))
+    }
+
+    /// Writes each row's weighted risk, and gives the logarithm of their unit.
+    fn row_risks(&self, scores: &[f64], risks: &mut [f64]) -> f64 {
+        vectorised!({
+            let top = reduce(scores, scores, f64::MIN, |score, _| score, larger);
+            for ((risk, score), weight) in risks.iter_mut().zip(scores).zip(&self.sets.weight) {
+                *risk = weight * (score - top).fast_exp();
+            }
+            top
+        })
     }
 
     /// The logarithm of the baseline hazard at a slot, as of the last evaluation.
@@ -73,6 +79,19 @@ impl PartialLikelihood {
                 let leaving = *survivors + *events;
                 *survivors += later;
                 later += leaving;
+            }
+        }
+        if !sets.lingering.is_empty() {
+            refill(&mut self.lingering, sets.keys.len(), 0.0);
+            for ((&cell, share), risk) in sets.cell.iter().zip(&sets.lingering).zip(row_risks) {
+                self.lingering[cell as usize / 2] += share * risk;
+            }
+            for slots in &sets.strata {
+                let mut earlier = 0.0;
+                for slot in slots.clone() {
+                    self.risk[slot][0] += sets.observed[slot] * earlier;
+                    earlier += self.lingering[slot];
+                }
             }
         }
         if sets.entry.is_empty() {
@@ -134,6 +153,20 @@ impl PartialLikelihood {
         }
         let cells = met.as_flattened();
         let rows = gradient.iter_mut().zip(&sets.cell).zip(&sets.event_weight);
+        if !sets.lingering.is_empty() {
+            for slots in &sets.strata {
+                let mut later = 0.0;
+                for slot in slots.clone().rev() {
+                    self.lingering[slot] = later;
+                    later += sets.observed[slot] * self.hazard[slot][0];
+                }
+            }
+            return rows.enumerate().for_each(|(row, ((value, &cell), event))| {
+                let missed = sets.entry.get(row).map_or(0.0, |&slot| cells[2 * slot as usize]);
+                let after = sets.lingering[row] * self.lingering[cell as usize / 2];
+                *value = *value * (cells[cell as usize] - missed + after) - event;
+            });
+        }
         if sets.entry.is_empty() {
             return rows.for_each(|((value, &cell), event)| {
                 *value = *value * cells[cell as usize] - event
@@ -142,53 +175,6 @@ impl PartialLikelihood {
         for (((value, &cell), event), &slot) in rows.zip(&sets.entry) {
             *value = *value * (cells[cell as usize] - cells[2 * slot as usize]) - event;
         }
-    }
-
-    /// The slots at which a row is at risk and has no event.
-    fn survived(&self, row: usize) -> Range<usize> {
-        let sets = &self.sets;
-        let last = last_survived(sets.cell[row]) as usize;
-        let opening = || sets.strata[sets.strata.partition_point(|slots| slots.end <= last)].start;
-        sets.entry.get(row).map_or_else(opening, |&slot| slot as usize) + 1..last + 1
-    }
-
-    fn event_slot(&self, row: usize) -> Option<usize> {
-        let cell = self.sets.cell[row] as usize;
-        (cell % 2 == 1).then_some(cell / 2)
-    }
-
-    fn evaluate_in_logs(&mut self, scores: &[f64], gradient: &mut [f64]) -> f64 {
-        let slots = self.sets.keys.len();
-        self.tree.reset(slots);
-        refill(&mut self.risk, slots, [f64::NEG_INFINITY; 2]);
-        for (row, log_risk) in gradient.iter_mut().enumerate() {
-            *log_risk = scores[row] + self.sets.weight[row].ln();
-            self.tree.add(self.survived(row), *log_risk);
-            if let Some(slot) = self.event_slot(row) {
-                self.risk[slot][1] = log_add(self.risk[slot][1], *log_risk);
-            }
-        }
-        self.tree.push_down();
-        for (risk, &survivors) in self.risk.iter_mut().zip(&*self.tree.leaves()) {
-            let unit = survivors.max(risk[1]).max(f64::MIN);
-            *risk = [(survivors - unit).exp(), (risk[1] - unit).exp()];
-            self.units.push(unit);
-        }
-        let mut loss = self.sum_terms().unwrap_or(f64::NAN);
-        for slot in 0..slots {
-            self.tree.leaves()[slot] = self.log_hazard(slot);
-        }
-        self.tree.pull_up();
-        for (row, value) in gradient.iter_mut().enumerate() {
-            let log_risk = *value;
-            *value = (log_risk + self.tree.sum(self.survived(row))).exp();
-            if let Some(slot) = self.event_slot(row) {
-                let (unit, weight) = (self.units[slot], self.sets.weight[row]);
-                *value += (log_risk - unit).exp() * self.hazard[slot][1] - weight;
-                loss += weight * (unit - scores[row]);
-            }
-        }
-        loss
     }
 }
 

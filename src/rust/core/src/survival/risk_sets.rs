@@ -27,6 +27,10 @@ pub struct RiskSets {
     pub weight: Vec<f64>,
     /// By row: its weight if it is an event, else zero.
     pub event_weight: Vec<f64>,
+    /// Fine and Gray's sets keep a row after its competing event, with its `lingering` times the
+    /// slot's `observed` as a further weight. Otherwise both are empty.
+    pub lingering: Vec<f64>,
+    pub observed: Vec<f64>,
     /// By slot: its key on the timeline.
     pub keys: Vec<u64>,
     /// By stratum: its slots, the opening one first.
@@ -45,13 +49,20 @@ pub struct Events<'a> {
     pub timeline: &'a Timeline,
     pub cause: u32,
     pub ties: Ties,
+    /// By row: the chance of being under observation at its time, if competing rows linger.
+    pub observed: &'a [f64],
 }
 
 impl RiskSets {
     pub fn select(&mut self, events: Events, rows: &[u32]) {
-        let Events { labels, timeline, cause, ties } = events;
+        let Events { labels, timeline, cause, ties, observed } = events;
         self.weight.clear();
         self.weight.extend(rows.iter().map(|&row| labels.weight(row as usize)));
+        if labels.transitions.is_some() {
+            for (weight, &row) in self.weight.iter_mut().zip(rows) {
+                *weight *= f64::from(labels.at_risk(row as usize, cause as usize - 1));
+            }
+        }
         // Two loops, so that the first has no branch to keep its cache misses from overlapping.
         self.event_weight.clear();
         self.event_weight.extend(rows.iter().map(|&row| f64::from(labels.status[row as usize])));
@@ -63,6 +74,22 @@ impl RiskSets {
         if !timeline.entry.is_empty() {
             self.sort(&timeline.entry, rows);
             self.place_entries();
+        }
+        if !observed.is_empty() {
+            self.place_competing(&labels.competing, observed, rows);
+        }
+    }
+
+    fn place_competing(&mut self, competing: &[u32], observed: &[f64], rows: &[u32]) {
+        self.lingering.clear();
+        self.observed.clear();
+        self.observed.resize(self.keys.len(), 0.0);
+        for (&row, &cell) in rows.iter().zip(&self.cell) {
+            let chance = observed[row as usize];
+            self.lingering.push(f64::from(competing[row as usize]) / chance);
+            if cell % 2 == 1 {
+                self.observed[cell as usize / 2] = chance;
+            }
         }
     }
 

@@ -58,6 +58,12 @@ impl Timeline {
         Self { exit: keys, entry, times }
     }
 
+    /// The last key before a row is at risk. A start that merged with its stop still precedes it.
+    pub fn before(&self, row: usize) -> u64 {
+        let exit = self.exit[row];
+        self.entry.get(row).map_or(exit >> 32 << 32, |&entry| entry.min(exit - 1))
+    }
+
     /// Ranks count from one, which leaves each stratum a key before all its times.
     pub fn time_of(&self, key: u64) -> f64 {
         self.times[key as u32 as usize - 1]

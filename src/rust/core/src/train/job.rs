@@ -70,8 +70,10 @@ impl<'a, T: Real> Job<'a, T> {
             true => Features::copied(encoder, x),
             false => Features::streamed(encoder, x),
         };
-        let whitening = (network.lookup.is_none() && is_whitened(spec, network.inputs()))
-            .then(|| Whitening::new(&features, x, &labels, spec.training.penalty));
+        let whitening =
+            (network.lookup.is_none() && is_whitened(spec, network.inputs())).then(|| {
+                Whitening::new(&features, x, &*head, null.centre.len(), spec.training.penalty)
+            });
         if !spec.intercept {
             null.centre.fill(0.0);
         }

@@ -5,7 +5,7 @@ use rand_xoshiro::Xoshiro256PlusPlus;
 use survnet_core::activation::Activation;
 use survnet_core::head::{Entry, HeadSpec};
 use survnet_core::inputs::{Encoding, Scaling};
-use survnet_core::labels::Labels;
+use survnet_core::labels::{Labels, Transitions};
 use survnet_core::model::Precision;
 use survnet_core::network::Architecture;
 use survnet_core::optim::{Algorithm, RpropSpec};
@@ -22,7 +22,7 @@ pub fn fits(entry: &Entry) -> String {
     macro_rules! words {
         ($($word:ident)*) => { [$(entry.can.$word.then_some(stringify!($word))),*] };
     }
-    let words = words!(survival means counts quantiles binary classes strata offset entry causes interval zero);
+    let words = words!(survival means counts quantiles binary classes strata offset entry causes states subdistribution interval zero);
     words.into_iter().flatten().collect::<Vec<_>>().join(" ")
 }
 
@@ -36,7 +36,8 @@ pub fn labels(fits: &str, rows: usize, seed: u64) -> Labels {
     let scaled = |codes: Vec<u32>, step: f64, first: f64| -> Vec<f64> {
         codes.into_iter().map(|code| first + step * f64::from(code)).collect()
     };
-    let levels = if has("causes") || has("classes") { 3 } else { 1 };
+    let levels =
+        if ["causes", "states", "subdistribution", "classes"].into_iter().any(has) { 3 } else { 1 };
     let targets = [
         scaled(draw(has("means"), 2 * rows, 1000), 0.01, 5.0),
         scaled(draw(has("counts"), 2 * rows, 5), 1.0, 0.0),
@@ -64,6 +65,20 @@ pub fn labels(fits: &str, rows: usize, seed: u64) -> Labels {
     }
     for (row, quarters) in draw(has("entry"), rows, 4).into_iter().enumerate() {
         labels.start.push((labels.time[row] * f64::from(quarters) / 4.0).floor());
+    }
+    if has("subdistribution") {
+        labels.competing = labels.status.iter().map(|&status| u32::from(status > 1)).collect();
+        labels.status.iter_mut().for_each(|status| *status = u32::from(*status == 1));
+        labels.levels = 1;
+    }
+    if has("states") {
+        let from = vec![0, 0, 1];
+        let state = |(&status, any): (&u32, u32)| match status {
+            0 => any,
+            _ => from[status as usize - 1] as u32,
+        };
+        labels.from = labels.status.iter().zip(draw(true, rows, 2)).map(state).collect();
+        labels.transitions = Some(Transitions { states: 3, from, to: vec![1, 2, 2] });
     }
     labels
 }

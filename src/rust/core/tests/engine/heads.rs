@@ -39,7 +39,11 @@ fn cases(rows: usize) -> Vec<Case> {
         let all = fits(&entry);
         let kind = all.split(' ').next().unwrap();
         let each = all.split(' ').map(|feature| format!("{kind} {feature}"));
-        for fits in each.chain([all.clone()]) {
+        let single_state = all.replace(" states", "");
+        for fits in each.chain([single_state, all.clone()]) {
+            if entry.can.subdistribution && fits == "survival causes" {
+                continue;
+            }
             for (flexible, ties) in [(true, Ties::Efron), (false, Ties::Breslow)] {
                 let seed = cases.len() as u64;
                 let labels = Arc::new(labels(&fits, rows, seed));
@@ -182,8 +186,7 @@ fn curves_are_monotone_and_sum_to_one_at_any_outputs() {
             let outputs: Vec<f64> = case.outputs.iter().map(|x| size * x).collect();
             let curves = |kind: Kind, cause: usize| {
                 let (strata, mut result) = (&case.labels.strata, vec![0.0; ROWS * at.len()]);
-                let (rows, at, given, until) = (ROWS, &at, &[], &[]);
-                let query = Query { kind, rows, at, cause, given, until, strata, paths: None };
+                let query = Query { kind, rows: ROWS, at: &at, cause, strata, ..Query::default() };
                 prediction::predict(&*predictor, &outputs, &query, 1, &mut result).unwrap();
                 let sign = if kind == Kind::Survival { -1.0 } else { 1.0 };
                 let mut steps = result.iter().zip(&result[ROWS..]);
@@ -193,6 +196,10 @@ fn curves_are_monotone_and_sum_to_one_at_any_outputs() {
                 result
             };
             curves(Kind::Rmst, 0);
+            if case.labels.transitions.is_some() {
+                // A state that can be left again has no monotone curve.
+                continue;
+            }
             let mut total = curves(Kind::Survival, 0);
             for cause in 0..case.labels.levels {
                 curves(Kind::Cumhaz, cause);
