@@ -17,11 +17,9 @@ plan_game <- function(blueprint, with_strata) {
     ), "limit")
   }
   part <- match(sets, variables)
-  count <- length(sources$terms)
-  c(plan_blends(variables), list(
-    variables = variables,
-    parts = list(columns = part[blueprint$assign], offset = part[count + 1], strata = part[count + 2])
-  ))
+  last <- length(sources$terms)
+  parts <- list(columns = part[blueprint$assign], offset = part[last + 1], strata = part[last + 2])
+  c(plan_blends(variables), list(variables = variables, parts = parts))
 }
 
 # Each of the `blends` says which variables are the explained row's (TRUE) and which the

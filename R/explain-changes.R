@@ -3,7 +3,8 @@
 # The variables, as positions, that each of the `terms` is made from, and the offset and the strata.
 variable_sources <- function(blueprint) {
   inputs <- as.list(match(blueprint$inputs, blueprint$variables))
-  inputs[match(names(blueprint$calls), blueprint$inputs)] <- lapply(blueprint$calls, function(call) {
+  called <- match(names(blueprint$calls), blueprint$inputs)
+  inputs[called] <- lapply(blueprint$calls, function(call) {
     which(blueprint$variables %in% all.vars(call))
   })
   together <- function(at) sort(unique(as.integer(unlist(inputs[at]))))
@@ -35,7 +36,8 @@ new_changer <- function(fit, data) {
 changed_rows <- function(changer, variables, from, values = NULL) {
   from <- matrix(from, changer$design$n)
   shared <- variables %in% changer$shared
-  pieces <- lapply(split(variables, cumsum(shared | c(TRUE, shared[-length(shared)]))), function(run) {
+  runs <- split(variables, cumsum(shared | c(TRUE, shared[-length(shared)])))
+  pieces <- lapply(runs, function(run) {
     if (!run[1] %in% changer$shared) {
       return(list(replaced_rows(changer, run, from, values)))
     }
@@ -85,6 +87,7 @@ stack_requests <- function(requests) {
   positions <- function(name) unlist(Map(shifted_rows, each(name), cumsum(rows) - rows))
   list(
     outputs = unlist(each("outputs")), rows = sum(rows), strata = unlist(each("strata")),
-    threads = requests[[1]]$threads, unknown = positions("unknown"), unplaced = positions("unplaced")
+    threads = requests[[1]]$threads, unknown = positions("unknown"),
+    unplaced = positions("unplaced")
   )
 }

@@ -4,13 +4,13 @@
 
 shap_scale <- function(fit, type, times, cause, outcome) {
   if (inherits(fit, "survnet")) {
-    if (!is.null(outcome)) abort("{.arg outcome} is not for survival; see {.arg cause}.", "argument")
-    return(survival_scale(fit, type, times, cause))
+    if (!is.null(outcome)) abort("A survival fit takes {.arg cause}, not {.arg outcome}.")
+    return(shap_survival_scale(fit, type, times, cause))
   }
   if (!is.null(c(times, cause))) {
     abort("{.arg times} and {.arg cause} are for survival models.", "argument")
   }
-  response_scale(fit, type, outcome)
+  shap_response_scale(fit, type, outcome)
 }
 
 curve_scales <- c(
@@ -18,7 +18,7 @@ curve_scales <- c(
   rmst = "mean survival up to time"
 )
 
-survival_scale <- function(fit, type, times, cause) {
+shap_survival_scale <- function(fit, type, times, cause) {
   type <- type %||% if (is.null(times)) "lp" else "cif"
   type <- one_of(type, c("lp", names(curve_scales)), "type")
   if (type != "lp") {
@@ -39,7 +39,7 @@ survival_scale <- function(fit, type, times, cause) {
   )
 }
 
-response_scale <- function(fit, type, outcome) {
+shap_response_scale <- function(fit, type, outcome) {
   type <- one_of(type %||% "response", c("response", "prob", "link"), "type")
   outputs <- length(fit$model$centre)
   classes <- fit$y$levels
@@ -48,11 +48,10 @@ response_scale <- function(fit, type, outcome) {
   # One output serves two classes, and the first has what the second leaves.
   flipped <- length(labels) > outputs && chosen == 1
   column <- min(chosen, outputs)
-  what <- if (type == "link") "linear predictor" else if (fit$y$kind == "regression") "prediction"
+  what <- if (fit$y$kind == "regression") "prediction" else "probability"
+  whose <- paste0(if (!is.null(fit[["tau"]])) "quantile ", readable(labels[chosen]))
   list(
-    name = paste(c(
-      what %||% "probability", "of", if (!is.null(fit[["tau"]])) "quantile", readable(labels[chosen])
-    ), collapse = " "),
+    name = paste(if (type == "link") "linear predictor" else what, "of", whose),
     predict = function(fit, data) {
       if (type != "link") {
         asked <- if (is.null(classes)) type else "prob"
@@ -67,10 +66,11 @@ response_scale <- function(fit, type, outcome) {
   )
 }
 
+# A number that is also a name, such as class 1, is the name.
 chosen_outcome <- function(outcome, labels, default) {
   if (is.null(outcome)) {
     default
-  } else if (is.numeric(outcome) && isTRUE(outcome >= 1)) {
+  } else if (is.numeric(outcome) && isTRUE(outcome >= 1 & !outcome %in% labels)) {
     whole_number(outcome, "outcome", most = length(labels))
   } else {
     match(one_of(as.character(outcome), labels, "outcome"), labels)

@@ -57,7 +57,7 @@ new_shuffler <- function(fit, model, data, positions, from, scoring) {
   fit <- check_fit(fit)
   changer <- suppressWarnings(new_changer(fit, data))
   width <- length(fit$model$centre) + length(scoring$risk_times)
-  list(batch = 4e6 / length(from) / width, predict = function(variables) {
+  list(batch = 2e6 / length(from) / width, predict = function(variables) {
     request <- changed_rows(changer, variables, from)
     stacked <- predict(scorable_request(fit, request), NULL)
     lost <- c(request$unknown, if (!is.null(stacked$risk)) request$unplaced)

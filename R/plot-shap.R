@@ -141,9 +141,10 @@ category_axis <- function(ticks) {
       if (length(own) > 0) own else pretty(limits, 4)
     },
     labels = function(breaks) {
-      if (any(breaks %in% ticks)) names(ticks)[match(breaks, ticks)] else format(breaks, trim = TRUE)
+      at <- match(breaks, ticks)
+      if (all(is.na(at))) format(breaks, trim = TRUE) else names(ticks)[at]
     },
-    guide = ggplot2::guide_axis(check.overlap = TRUE)
+    guide = ggplot2::guide_axis(angle = if (length(ticks) > 2) 40 else 0)
   )
 }
 

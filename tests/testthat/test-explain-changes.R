@@ -30,8 +30,9 @@ test_that("changed rows have the outputs of the changed data", {
       for (name in c("a", "site")) {
         value <- data[[name]][2:3]
         fast <- changed_rows(changer, name, rep(1:2, each = 400), value)
-        slow <- prediction_rows(fit, `[[<-`(data[rep(1:400, 2), ], name, value = rep(value, each = 400)))
-        expect_equal(fast$outputs, slow$outputs, tolerance = 1e-5)
+        slow <- data[rep(1:400, 2), ]
+        slow[[name]] <- rep(value, each = 400)
+        expect_equal(fast$outputs, prediction_rows(fit, slow)$outputs, tolerance = 1e-5)
       }
     }
   }

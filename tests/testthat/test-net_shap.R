@@ -38,6 +38,8 @@ test_that("values are Shapley's for every head and scale", {
   fit <- survnet(Surv(time, event) ~ a + b + site, data, epochs = 15, ensemble = 2, threads = 1)
   expect_shapley(fit, data, cause = 2)
   expect_shapley(fit, data, type = "cif", times = 0.7, cause = "other")
+  partial <- survnet(Surv(time, event) ~ linear(flag) + a + b, data, epochs = 10, threads = 1)
+  expect_shapley(partial, data, type = "cif", times = 0.7)
 })
 
 test_that("values are Shapley's when variables share terms, strata and offsets", {

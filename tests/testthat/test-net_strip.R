@@ -5,16 +5,16 @@ strip_cases <- function() {
   data$b[1:3] <- NA
   data$entry <- data$time / 3
   data$wins <- rbinom(137, 5, 0.4)
-  quick <- list(epochs = 3, ensemble = 2, threads = 1)
+  quick <- net_control(epochs = 3, ensemble = 2, threads = 1)
   fits <- list(
-    survnet(Surv(time, status) ~ a + site + b, data, weights = dose, control = do.call(net_control, quick)),
+    survnet(Surv(time, status) ~ a + site + b, data, weights = dose, control = quick),
     survnet(Surv(time, status) ~ a + b + strata(site), data, hidden = 0, na.action = na.exclude),
     survnet(Surv(entry, time, event) ~ a + b, data, hidden = 0),
     survnet(Surv(time, status) ~ a + b, data, head = "piecewise", hidden = 3, threads = 1),
     survnet(Surv(entry, time, type = "interval2") ~ a + b, data, head = "weibull", hidden = 0),
     mlp_fit(time ~ a + b, data, weights = dose, hidden = 0),
     mlp_fit(cbind(wins, 5 - wins) ~ a + b, data, hidden = 0, family = "binomial"),
-    mlp_fit(site ~ a + b, data, control = do.call(net_control, quick))
+    mlp_fit(site ~ a + b, data, control = quick)
   )
   list(data = data, fits = fits)
 }
@@ -28,15 +28,17 @@ leaves <- function(object) {
   } else if (is.recursive(object)) {
     Filter(Negate(is.name), as.list(unclass(object)))
   }
-  c(if (is.atomic(object)) list(object), do.call(c, lapply(unname(c(inner, attributes(object))), leaves)))
+  below <- lapply(unname(c(inner, attributes(object))), leaves)
+  c(if (is.atomic(object)) list(object), do.call(c, below))
 }
 
 test_that("a stripped fit holds nothing for each row, and predicts the same", {
   withr::local_seed(1)
   cases <- strip_cases()
   data <- cases$data
-  per_row <- function(fit) {
-    sum(vapply(leaves(fit), function(leaf) any(length(leaf) %% c(134, 137) == 0) && length(leaf) > 0, NA))
+  per_row <- function(fit) sum(lengths(leaves(fit)) %in% outer(c(134, 137), 1:3))
+  occurs <- function(x, bytes) {
+    length(grepRaw(writeBin(x, raw(), endian = "big"), bytes, fixed = TRUE)) > 0
   }
   for (fit in cases$fits) {
     stripped <- unserialize(serialize(net_strip(fit), NULL))
@@ -45,9 +47,8 @@ test_that("a stripped fit holds nothing for each row, and predicts the same", {
     bytes <- serialize(stripped, NULL)
     private <- c(data$a[4:20], data$dose[4:20], utils::head(fit$outputs[fit$outputs != 0], 20),
                  setdiff(data$time[data$status == 0], fit$last_time))
-    found <- vapply(private, function(x) length(grepRaw(writeBin(x, raw(), endian = "big"), bytes, fixed = TRUE)), 0L)
     # A median or a cut is the value of one row.
-    expect_lte(sum(found), 1)
+    expect_lte(sum(vapply(private, occurs, NA, bytes)), 1)
     expect_length(grepRaw("patient", bytes), 0)
     expect_identical(predict(stripped, data), predict(fit, data))
     if (inherits(fit, "survnet")) {
@@ -62,7 +63,8 @@ test_that("only the baseline of a stripped fit grows with the rows", {
   withr::local_seed(1)
   size <- function(rows, ...) {
     data <- transform(explained_cohort(rows), time = pmin(ceiling(5 * time), 5))
-    length(serialize(net_strip(survnet(Surv(time, status) ~ a + site, data, hidden = 0, ...)), NULL))
+    fit <- survnet(Surv(time, status) ~ a + site, data, hidden = 0, ...)
+    length(serialize(net_strip(fit), NULL))
   }
   for (head in c("cox", "weibull")) expect_lt(size(5000, head = head), size(200, head = head) + 200)
 })

@@ -1,5 +1,6 @@
 //! Rows as lists of what they add to a state, in order of part.
 
+use super::ensemble::Ensemble;
 use super::unfolded::{Unfolded, with_zeros};
 use crate::error::{Result, check_memory, intact, require};
 use crate::inputs::{Column, Columns, Features};
@@ -69,7 +70,10 @@ pub struct Reader<'a, T> {
     sources: &'a [usize],
     scores: usize,
     outputs: usize,
-    features: Option<Features<T>>,
+    /// By ensemble, with the place of its first input.
+    features: Vec<(usize, Features<T>)>,
+    /// The ensembles' dense inputs, in order of part.
+    dense: Vec<usize>,
     /// What the other members add, beyond what they add for a row of zeros; in order of row.
     additive: Vec<(u32, Entry)>,
 }
@@ -80,7 +84,12 @@ impl<'a, T: Real> Reader<'a, T> {
         intact(model.columns == x.width() && parts.columns.len() == x.width(), "columns")?;
         let fits = |len: usize| len == 0 || len == x.rows();
         require(fits(design.offset.len()) && fits(design.strata.len()), "The rows do not match.")?;
-        let features = model.networks().map(|(all, _)| Features::streamed(all.encoder.clone(), x));
+        let (mut features, mut dense) = (Vec::new(), Vec::new());
+        for Ensemble { networks, inputs, .. } in &unfolded.ensembles {
+            features.push((inputs.start, Features::streamed(networks.encoder.clone(), x)));
+            dense.extend(inputs.start..inputs.start + networks.encoder.width());
+        }
+        dense.sort_by_key(|&input| parts.columns[unfolded.sources[input]]);
         Ok(Self {
             additive: additive_entries(unfolded, x, parts)?,
             sources: &unfolded.sources,
@@ -89,13 +98,17 @@ impl<'a, T: Real> Reader<'a, T> {
             design,
             parts,
             features,
+            dense,
         })
+    }
+
+    fn part_of(&self, input: usize) -> u32 {
+        self.parts.columns[self.sources[input]]
     }
 
     /// Every row's entries of the `wanted` parts.
     pub fn all(&self, wanted: impl Fn(u32) -> bool) -> Result<Rows> {
-        let dense = self.features.as_ref().map_or(0, |features| features.encoder.width());
-        let kept = self.sources[..dense].iter().filter(|&&at| wanted(self.parts.columns[at]));
+        let kept = self.dense.iter().filter(|&&input| wanted(self.part_of(input)));
         let count = self.design.x.rows() * (kept.count() + 1) + self.additive.len();
         check_memory(2.0 * (size_of::<Entry>() * count) as f64)?;
         Ok(self.read(0..self.design.x.rows(), wanted))
@@ -103,13 +116,12 @@ impl<'a, T: Real> Reader<'a, T> {
 
     pub fn read(&self, range: Range<usize>, wanted: impl Fn(u32) -> bool) -> Rows {
         const RUN: usize = 32;
-        let dense = self.features.as_ref().map_or(0, |features| features.encoder.width());
-        let part_of = |input: usize| self.parts.columns[self.sources[input]];
-        let mut order: Vec<usize> = (0..dense).filter(|&input| wanted(part_of(input))).collect();
-        order.sort_by_key(|&input| part_of(input));
+        let dense: Vec<usize> =
+            self.dense.iter().copied().filter(|&input| wanted(self.part_of(input))).collect();
+        let end = self.features.last().map_or(0, |(first, own)| first + own.encoder.width());
         let before = |row: usize| self.additive.partition_point(|at| (at.0 as usize) < row);
         let mut additive = self.additive[before(range.start)..].iter().peekable();
-        let (mut inputs, mut starts, mut entries) = (vec![T::zero(); RUN * dense], vec![0], vec![]);
+        let (mut inputs, mut starts, mut entries) = (vec![T::zero(); RUN * end], vec![0], vec![]);
 
         for (at, row) in range.clone().enumerate() {
             let mut add = |part: u32, input: usize, value: f64| {
@@ -117,19 +129,21 @@ impl<'a, T: Real> Reader<'a, T> {
                     entries.push(Entry { part, input: input as u32, value });
                 }
             };
-            if let Some(features) = &self.features {
+            for (first, features) in &self.features {
+                let sparse = first + features.encoder.width();
                 if at % RUN == 0 {
                     interrupt::check();
-                    let run = row..range.end.min(row + RUN);
-                    features.fill_run(&self.design.x, run, RUN, &mut inputs);
+                    let (run, own) = (row..range.end.min(row + RUN), first * RUN..sparse * RUN);
+                    features.fill_run(&self.design.x, run, RUN, &mut inputs[own]);
                 }
-                for &input in &order {
-                    add(part_of(input), input, inputs[input * RUN + at % RUN].wide());
+                let stored = features.entries(&[]).map_or(&[][..], |own| own.all.row(row as u32));
+                for &(input, value) in stored {
+                    let input = sparse + input as usize;
+                    add(self.part_of(input), input, value.wide());
                 }
-                let sparse = features.entries(&[]).map_or(&[][..], |own| own.all.row(row as u32));
-                for &(input, value) in sparse {
-                    add(part_of(dense + input as usize), dense + input as usize, value.wide());
-                }
+            }
+            for &input in &dense {
+                add(self.part_of(input), input, inputs[input * RUN + at % RUN].wide());
             }
             while let Some((_, entry)) = additive.next_if(|next| next.0 as usize == row) {
                 add(entry.part, entry.input as usize, entry.value);

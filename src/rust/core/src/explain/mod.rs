@@ -4,6 +4,7 @@
 //! grouped into parts, a row's state is the sum of its parts' terms, and a change to one part
 //! costs that part's inputs and the layers above.
 
+mod ensemble;
 mod entries;
 mod evaluator;
 mod game;
@@ -15,8 +16,11 @@ pub use entries::{Design, Parts};
 pub use replace::Replacement;
 pub use shapley::{Scale, Shapley};
 
-use crate::model::{Model, Precision};
+use crate::model::{Kind, Model, Precision};
 
 fn is_single(model: &Model) -> bool {
-    model.networks().is_some_and(|(networks, _)| networks.precision == Precision::Single)
+    model.members.iter().all(|member| match &member.kind {
+        Kind::Networks(networks) => networks.precision == Precision::Single,
+        _ => true,
+    })
 }

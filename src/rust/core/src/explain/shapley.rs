@@ -111,7 +111,8 @@ impl Shapley<'_> {
         // Rows go in groups, which share the work on each background row and stay in cache.
         let terms: usize = self.blend_of.iter().map(|blends| 1 + blends.len()).sum();
         let numbers = terms * (model.origin.sums.len() + model.outputs());
-        let group = (GROUP_NUMBERS / numbers).min(self.predicted.len() / (4 * threads.max(1))).clamp(1, 16);
+        let group =
+            (GROUP_NUMBERS / numbers).min(self.predicted.len() / (4 * threads.max(1))).clamp(1, 16);
         check_memory(8.0 * (threads * (group + 2) * numbers) as f64)?;
         let work = model.work() * (2 * self.orders * self.reference.len()) as f64;
         let outcomes = Threads::for_work(threads, work * result.len() as f64).run(|| {
@@ -140,7 +141,8 @@ impl Shapley<'_> {
         }
         let others = self.reference.len();
         values.fill(0.0);
-        for (other, row) in (0..others).flat_map(|other| rows.clone().map(move |row| (other, row))) {
+        for (other, row) in (0..others).flat_map(|other| rows.clone().map(move |row| (other, row)))
+        {
             if row == rows.start {
                 interrupt::check();
                 vectorised!(game.set_background(background.row(other)));
