@@ -69,6 +69,9 @@ confint.net_fit <- function(object, parm, level = 0.95, ...) {
 
 is_partial <- function(fit) isTRUE(fit[["inference"]][["partial"]])
 
+# Whether every parameter has a standard error.
+has_joint_errors <- function(fit) !is.null(fit[["inference"]]) && !is_partial(fit)
+
 inference_of <- function(fit) {
   if (!is.null(fit[["inference"]])) {
     return(fit$inference)

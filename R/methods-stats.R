@@ -8,7 +8,10 @@
 #'   recipe's are on its own scale. For a network with [linear()] terms, their coefficients.
 #' * `fitted()`: `predict()` for the training rows.
 #' * `residuals()`: observed less fitted. For survival these are martingale residuals, with a column
-#'   for each competing cause.
+#'   for each competing cause. `"deviance"` residuals are those of `coxph` and `glm`. `"schoenfeld"`
+#'   residuals have a row for each event, and a column for each of a linear Cox fit's columns, or
+#'   one for a network's score: see [cox.zph()].
+#' * `terms()` and `model.frame()`: R's own objects for the formula and the rows that were fitted.
 #' * `logLik()`: at the training rows. Its degrees of freedom are `NA` for a fit that was penalised,
 #'   stopped early or averaged, and so are `AIC()` and `BIC()`: compare such fits with [net_cv()].
 #' * `deviance()`: as in `glm`, or for survival minus twice the log-likelihood.
@@ -16,9 +19,13 @@
 #'
 #' For standard errors see [vcov.net_fit()].
 #'
-#' @param object,x A fit from [survnet()] or [mlp_fit()].
+#' @param object,x,formula A fit from [survnet()] or [mlp_fit()].
 #' @param conf.int The level of the intervals in a summary.
-#' @param type The only kind of residual that the fit has: `"martingale"` or `"response"`.
+#' @param type The kind of residual: `"martingale"`, `"deviance"` or `"schoenfeld"` for survival, and
+#'   otherwise `"response"` or `"deviance"`. By default the first.
+#' @param cause For Schoenfeld residuals, the cause or transition. By default the first.
+#' @param data The data of the fit. A fit keeps no predictors, so by default they are found from its
+#'   call, and refused if they have changed. `model.frame()` also takes other rows.
 #' @param ... For `fitted()`, arguments of `predict()`. Otherwise not used.
 #' @return See above.
 #' @examples
@@ -51,35 +58,28 @@ fitted.net_fit <- function(object, ...) predict(object, ...)
 #' @rdname net_fit-methods
 #' @importFrom stats residuals
 #' @export
-residuals.net_fit <- function(object, type = NULL, ...) {
-  object <- check_fit(object)
-  if (...length() > 0) abort_unknown(...names(), "type")
-  kind <- if (inherits(object, "survnet")) "martingale" else "response"
-  one_of(type %||% kind, kind, "type")
-  omitted <- object$na.action
-  object$na.action <- NULL
-  result <- if (kind == "martingale") martingales(object) else response_residuals(object)
-  stats::naresid(omitted, result)
-}
-
-martingales <- function(fit) {
-  y <- fit$y
-  if (y$type == "interval") abort("Martingale residuals need right-censored data.")
-  one_cause <- function(cause) {
-    request <- c(prediction_rows(fit, NULL), cause = cause - 1)
-    event <- as.integer(y$status == cause)
-    if (head_can(fit$head, "proportional")) {
-      labels <- c(y[c("start", "time")], fit[c("weights", "strata")], list(status = event))
-      gradient <- engine_cox(labels, predict_score(fit, request, "lp"), fit$ties)$gradient
-      return(gradient / (fit$weights %||% 1))
-    }
-    request$until <- y$time
-    event - as.vector(predict_curves(fit, request, "cumhaz", fit$last_time, y$start))
+residuals.net_fit <- function(object, type = NULL, ..., cause = NULL, data = NULL) {
+  fit <- check_fit(object)
+  if (...length() > 0) abort_unknown(...names(), names(formals()))
+  survival <- inherits(fit, "survnet")
+  kinds <- if (survival) c("martingale", "deviance", "schoenfeld") else c("response", "deviance")
+  type <- one_of(type %||% kinds[1], kinds, "type")
+  check_unstripped(fit, "A residual")
+  if (type == "schoenfeld") {
+    return(schoenfeld_residuals(fit, cause, data, parent.frame()))
   }
-  if (is.null(y$causes)) {
-    return(one_cause(1))
+  if (!is.null(cause) || !is.null(data)) {
+    warn("{.arg cause} and {.arg data} have no effect on {type} residuals.", "argument")
   }
-  do.call(cbind, lapply(stats::setNames(seq_along(y$causes), y$causes), one_cause))
+  omitted <- fit$na.action
+  fit$na.action <- NULL
+  stats::naresid(omitted, if (survival) {
+    event_residuals(fit, type)
+  } else if (type == "deviance") {
+    deviance_residuals(fit)
+  } else {
+    response_residuals(fit)
+  })
 }
 
 #' @rdname net_fit-methods
@@ -138,8 +138,11 @@ df.residual.net_fit <- function(object, ...) {
 #' @export
 nobs.net_fit <- function(object, ...) {
   fit <- check_fit(object)
-  if (head_can(fit$head, "proportional")) sum(fit$y$status > 0) else observation_count(fit)
+  if (head_can(fit$head, "proportional")) fitted_events(fit) else observation_count(fit)
 }
+
+# The events that the likelihood is of.
+fitted_events <- function(fit) sum(engine_labels(fit)$status > 0)
 
 # A row without trials is no observation.
 observation_count <- function(fit) fit$n - sum(fit$y[["trials"]] == 0)
@@ -149,6 +152,26 @@ observation_count <- function(fit) fit$n - sum(fit$y[["trials"]] == 0)
 formula.net_fit <- function(x, ...) {
   check_fit(x)$blueprint$formula %||%
     abort("This model was fitted to {.arg x} and {.arg y}, so it has no formula.")
+}
+
+#' @rdname net_fit-methods
+#' @importFrom stats terms
+#' @export
+terms.net_fit <- function(x, ...) blueprint_terms(check_fit(x)$blueprint)
+
+#' @rdname net_fit-methods
+#' @importFrom stats model.frame
+#' @export
+model.frame.net_fit <- function(formula, data = NULL, ...) {
+  fit <- check_fit(formula)
+  if (!is.null(data)) {
+    frame <- blueprint_frame(fit$blueprint, data)
+    return(if (handles_missing(fit)) frame else stats::na.omit(frame))
+  }
+  rows <- training_data(fit, NULL, parent.frame(), "The model frame")
+  frame <- suppressWarnings(blueprint_frame(fit$blueprint, rows$table))
+  frame[["(weights)"]] <- fit[["weights"]]
+  structure(frame, na.action = fit$na.action)
 }
 
 # logLik(), or NA for a fit that cannot give it.

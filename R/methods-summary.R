@@ -150,19 +150,19 @@ training_measures <- function(fit) {
   weights <- fit$weights %||% rep(1, fit$n)
   loglik <- if (head_can(fit$head, "likelihood")) c("log-likelihood" = as.numeric(logLik(fit)))
   if (inherits(fit, "survnet")) {
-    return(c(loglik, concordance = training_concordance(fit, weights)))
+    return(c(loglik, concordance = training_concordance(fit)))
   }
   c(loglik, response_measures(fit, weights))
 }
 
-training_concordance <- function(fit, weights) {
-  y <- fit$y
-  if (y$type == "interval" || fit$n < 2 || !any(y$status == 1)) {
+training_concordance <- function(fit) {
+  if (fit$y$type == "interval") {
     return(NULL)
   }
-  concordance <- survival::concordancefit(
-    event_outcome(y, 1), predict(fit), strata = fit$strata %||% rep(1L, fit$n),
-    weights = weights, reverse = TRUE, timefix = FALSE
-  )$concordance
+  rows <- ranked_rows(fit, NULL, NULL)
+  if (length(rows$x) < 2 || !any(rows$y[, "status"] == 1)) {
+    return(NULL)
+  }
+  concordance <- rank_agreement(rows, list(std.err = FALSE))$concordance
   if (!is.nan(concordance)) concordance # There may be no comparable pair.
 }

@@ -6,4 +6,5 @@
   }
   when_loaded("parsnip", register_parsnip)
   when_loaded("mlr3", register_mlr3)
+  when_loaded("marginaleffects", register_marginaleffects)
 }

@@ -90,7 +90,7 @@ test_that("fitted and residuals never ignore the type asked for", {
   reference <- coxph(formula, veteran)
   expect_close(fitted(fit, type = "risk"), predict(reference, type = "risk"))
   expect_close(residuals(fit, "martingale"), residuals(reference))
-  expect_abort(residuals(fit, type = "deviance"), "martingale")
+  expect_abort(residuals(fit, type = "score"), "martingale")
   expect_abort(residuals(fit, collapse = veteran$trt), "collapse")
   expect_abort(residuals(classical(mlp_fit, am ~ wt, mtcars), "pearson"), "response")
 })
