@@ -70,7 +70,7 @@ independent_groups <- function(data, labels, head) {
     return(data[["cluster"]])
   }
   id <- data[["id"]]
-  robust <- isTRUE(head_table()[[head]]["subdistribution"]) ||
+  robust <- head_can(head, "subdistribution") ||
     any(data$weights != floor(data$weights %||% 0)) ||
     !is.null(id) && (!is.null(data$y$causes) || anyDuplicated(id[labels$status > 0]) > 0)
   if (robust) id %||% seq_len(data$n)

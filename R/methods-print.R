@@ -26,7 +26,8 @@ describe_fit <- function(fit) {
     Dropped = if (length(dropped) > 0) toString(dropped),
     Network = describe_network(fit),
     Training = describe_training(fit),
-    Recalibrated = describe_recalibration(fit[["recalibration"]])
+    Recalibrated = describe_recalibration(fit[["recalibration"]]),
+    Stripped = if (isTRUE(fit[["stripped"]])) "nothing is kept of single training rows"
   )
   c(describe_head(fit), paste0(format(paste0(names(lines), ":")), " ", lines))
 }
@@ -36,7 +37,8 @@ describe_head <- function(fit) {
     return(describe_family(fit))
   }
   paste0(
-    "Survival network with the ", fit$head, " head",
+    if (is.null(fit$y[["states"]])) "Survival" else "Multi-state", " network with the ", fit$head,
+    " head", if (!is.null(fit[["cause"]])) paste(" for", fit$cause),
     if (head_can(fit$head, "proportional")) paste0(", ", tools::toTitleCase(fit$ties), " ties"),
     if (!is.null(fit$cuts)) paste0(", ", counted(length(fit$cuts), "interval"))
   )
@@ -44,21 +46,22 @@ describe_head <- function(fit) {
 
 describe_data <- function(fit) {
   y <- fit$y
-  events <- if (!is.null(y$status)) counted(sum(y$status > 0), "event")
-  if (!is.null(y$causes)) {
-    by_cause <- paste(tabulate(y$status, length(y$causes)), y$causes)
-    events <- paste0(events, " (", toString(by_cause, 80), ")")
-  }
+  tally <- outcome_tally(fit)$events
+  events <- if (!is.null(tally)) counted(sum(tally), if (is.null(y[["states"]])) "event" else "move")
+  if (!is.null(y$causes)) events <- paste0(events, " (", toString(paste(tally, y$causes), 120), ")")
+  strata <- length(fit$blueprint$strata_levels)
   toString(c(
     counted(fit$n, "row"), counted(length(fit$blueprint$columns), "column"), events,
     if (!is.null(y$levels)) paste0(length(y$levels), " classes (", toString(y$levels, 60), ")"),
     if (length(y[["names"]]) > 1) counted(length(y$names), "response"),
-    if (!is.null(fit$strata)) paste(length(fit$blueprint$strata_levels), "strata")
+    if (!is.null(y[["states"]])) counted(length(y$states), "state"),
+    if (strata > 0) paste(strata, if (strata == 1) "stratum" else "strata")
   ))
 }
 
 describe_network <- function(fit) {
   model <- networks_of(fit)$architecture
+  kinds <- unlist(lapply(fit$model$members, function(member) names(member$kind)))
   layers <- if (length(model$hidden) == 0) {
     "no hidden layer"
   } else {
@@ -67,7 +70,8 @@ describe_network <- function(fit) {
   }
   paste0(
     if (network_count(fit) > 1) paste(network_count(fit), "members, each with "), layers,
-    if (isTRUE(model$linear_path)) " and a linear path", " (", fit$control$recipe, " recipe)"
+    if (isTRUE(model$linear_path)) " and a linear path",
+    if (any(kinds == "additive")) ", beside an additive model", " (", fit$control$recipe, " recipe)"
   )
 }
 

@@ -142,10 +142,10 @@ nobs.net_fit <- function(object, ...) {
 }
 
 # The events that the likelihood is of.
-fitted_events <- function(fit) sum(engine_labels(fit)$status > 0)
+fitted_events <- function(fit) sum(outcome_tally(fit)$events[fit$y[["cause"]] %||% TRUE])
 
 # A row without trials is no observation.
-observation_count <- function(fit) fit$n - sum(fit$y[["trials"]] == 0)
+observation_count <- function(fit) fit$n - outcome_tally(fit)$empty
 
 #' @importFrom stats formula
 #' @export

@@ -75,7 +75,7 @@ explained_variance <- function(fit, statistic, size) {
 
 # What exp(coefficient) is, or NULL if it means nothing.
 ratio_name <- function(fit) {
-  can <- function(what) isTRUE(head_table()[[fit$head]][what])
+  can <- function(what) head_can(fit$head, what)
   if (can("subdistribution")) {
     "Subdistribution hazard ratios"
   } else if (can("proportional")) {
