@@ -30,7 +30,7 @@ training_data <- function(fit, data, env, what) {
 abort_training_data <- function(fit, what, fault, parent = NULL) {
   abort(c(
     "{what} needs the data of the fit, and what was found {fault}.",
-    i = "Give the data as it was fitted, as {.arg data}."
+    i = "Restore the data as it was fitted, or give it as {.arg data} where a method takes that."
   ), "data", parent = parent)
 }
 
@@ -57,14 +57,11 @@ read_again <- function(fit, data, env) {
     return(c(read_newdata(blueprint, data, arg = "data"),
              list(y = read_response(blueprint, data, "data"), table = data)))
   }
-  vector_of <- function(name) {
-    value <- argument(name)
-    if (!is.null(value)) take_rows(value, rows)
-  }
+  vectors <- lapply(list(strata = argument("strata"), offset = argument("offset")), `[`, rows)
   # The fit has its own outcome, so it is only checked if it is still there.
   y <- tryCatch(take_rows(eval(call$y, env), rows), error = function(error) NULL)
-  c(read_newdata(blueprint, data, vector_of("strata"), vector_of("offset"), "data"),
-    list(y = y, table = data))
+  c(read_newdata(blueprint, data, vectors$strata, vectors$offset, "data"),
+    list(y = y, table = data, vectors = Filter(Negate(is.null), vectors)))
 }
 
 # The rows that `subset`, missing values and zero weights left.

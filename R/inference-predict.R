@@ -41,6 +41,14 @@ linear_inference_of <- function(fit) {
   inference_of(fit)
 }
 
+# predict() for the training rows, when it needs their predictors.
+predict_from_call <- function(fit, arguments, env) {
+  rows <- training_data(fit, NULL, env, "Without `newdata`, this prediction")
+  result <- do.call(stats::predict, c(list(fit, rows$table), arguments, rows$vectors), envir = env)
+  pad <- function(x) structure(pad_excluded(x, fit, NULL), constant = attr(x, "constant"))
+  if (is.list(result)) lapply(result, pad) else pad(result)
+}
+
 # `times` are the columns of a curve, and `cause` the number of an output. `env` holds the data.
 with_standard_errors <- function(fit, design, prediction, type, times, cause, env = parent.frame(2)) {
   force(env)

@@ -125,11 +125,11 @@ check_proportionality <- function(model, transform, terms, global) {
   events <- labels$rows[labels$status > 0]
   drift[events] <- scale[events] - mean(scale[events])
   found <- schoenfeld(model, cbind(1, drift, drift^2))
-  residuals <- found$residuals[, model$columns, drop = FALSE] * (fit$weights[found$rows] %||% 1)
+  residuals <- found$residuals[, model$columns, drop = FALSE]
   blueprint <- fit$blueprint
   names <- (if (terms) blueprint$term_labels[blueprint$assign] else blueprint$columns)[model$columns]
   groups <- split(seq_along(names), factor(names, unique(names)))
-  score <- colSums(residuals * drift[found$rows])
+  score <- colSums(residuals * drift[found$rows] * (fit$weights[found$rows] %||% 1))
   table <- drift_tests(score, found$information, c(groups, if (global) list(GLOBAL = seq_along(names))))
   structure(class = "cox.zph", c(
     list(table = table, x = scale[found$rows], time = found$time),

@@ -99,7 +99,7 @@ survfit_panels <- function(fit, design) {
     return(stats::setNames(panels, levels))
   }
   panels <- lapply(seq_len(design$n), function(i) list(stratum = design$strata[i], rows = i))
-  stats::setNames(panels, if (design$n > 1) design$labels)
+  stats::setNames(panels, design$labels)
 }
 
 panel_design <- function(design, panel) {

@@ -163,6 +163,7 @@ training_concordance <- function(fit) {
   if (length(rows$x) < 2 || !any(rows$y[, "status"] == 1)) {
     return(NULL)
   }
-  concordance <- rank_agreement(rows, list(std.err = FALSE))$concordance
+  # The standard error is not wanted, but survival 3.8 corrupts memory with `std.err = FALSE`.
+  concordance <- rank_agreement(rows)$concordance
   if (!is.nan(concordance)) concordance # There may be no comparable pair.
 }

@@ -33,8 +33,7 @@ predict.mlp_fit <- function(object, newdata = NULL, type = "response", ..., se.f
     return(predict_response(object, newdata, type, offset))
   }
   if (is.null(newdata)) {
-    abort("{.arg se.fit} and {.code type = \"terms\"} need {.arg newdata}, since a fit keeps no
-           predictors.", "argument")
+    return(predict_from_call(object, list(type = type, se.fit = se.fit), parent.frame()))
   }
   if (type == "class") abort("A class has no standard error: use {.val prob}.", "argument")
   design <- read_newdata(object$blueprint, newdata, offset = offset)

@@ -91,8 +91,8 @@ predict.survnet <- function(object, newdata = NULL, type = "lp", times = NULL, c
   )
   check_prediction(object, type, named, cause)
   if (is.null(newdata) && (se.fit || type == "terms")) {
-    abort("{.arg se.fit} and {.code type = \"terms\"} need {.arg newdata}, since a fit keeps no
-           predictors.", "argument")
+    asked <- list(type = type, times = times, cause = cause, se.fit = se.fit)
+    return(predict_from_call(object, c(asked, if (named[["p"]]) list(p = p)), parent.frame()))
   }
   request <- prediction_rows(object, newdata, strata, offset)
   request$cause <- output_number(object, cause) - 1

@@ -9,6 +9,8 @@
 \alias{residuals.net_fit}
 \alias{logLik.net_fit}
 \alias{deviance.net_fit}
+\alias{terms.net_fit}
+\alias{model.frame.net_fit}
 \alias{summary.net_fit}
 \title{The usual methods for a fit}
 \usage{
@@ -18,20 +20,30 @@
 
 \method{fitted}{net_fit}(object, ...)
 
-\method{residuals}{net_fit}(object, type = NULL, ...)
+\method{residuals}{net_fit}(object, type = NULL, ..., cause = NULL, data = NULL)
 
 \method{logLik}{net_fit}(object, ...)
 
 \method{deviance}{net_fit}(object, ...)
+
+\method{terms}{net_fit}(x, ...)
+
+\method{model.frame}{net_fit}(formula, data = NULL, ...)
 
 \method{summary}{net_fit}(object, conf.int = 0.95, ...)
 }
 \arguments{
 \item{...}{For \code{fitted()}, arguments of \code{predict()}. Otherwise not used.}
 
-\item{object, x}{A fit from \code{\link[=survnet]{survnet()}} or \code{\link[=mlp_fit]{mlp_fit()}}.}
+\item{object, x, formula}{A fit from \code{\link[=survnet]{survnet()}} or \code{\link[=mlp_fit]{mlp_fit()}}.}
 
-\item{type}{The only kind of residual that the fit has: \code{"martingale"} or \code{"response"}.}
+\item{type}{The kind of residual: \code{"martingale"}, \code{"deviance"} or \code{"schoenfeld"} for survival, and
+otherwise \code{"response"} or \code{"deviance"}. By default the first.}
+
+\item{cause}{For Schoenfeld residuals, the cause or transition. By default the first.}
+
+\item{data}{The data of the fit. A fit keeps no predictors, so by default they are found from its
+call, and refused if they have changed. \code{model.frame()} also takes other rows.}
 
 \item{conf.int}{The level of the intervals in a summary.}
 }
@@ -48,7 +60,10 @@ first row, in the data's units. For an ensemble, such a list for each member; th
 recipe's are on its own scale. For a network with \code{\link[=linear]{linear()}} terms, their coefficients.
 \item \code{fitted()}: \code{predict()} for the training rows.
 \item \code{residuals()}: observed less fitted. For survival these are martingale residuals, with a column
-for each competing cause.
+for each competing cause. \code{"deviance"} residuals are those of \code{coxph} and \code{glm}. \code{"schoenfeld"}
+residuals have a row for each event, and a column for each of a linear Cox fit's columns, or
+one for a network's score: see \code{\link[survival:cox.zph]{cox.zph()}}.
+\item \code{terms()} and \code{model.frame()}: R's own objects for the formula and the rows that were fitted.
 \item \code{logLik()}: at the training rows. Its degrees of freedom are \code{NA} for a fit that was penalised,
 stopped early or averaged, and so are \code{AIC()} and \code{BIC()}: compare such fits with \code{\link[=net_cv]{net_cv()}}.
 \item \code{deviance()}: as in \code{glm}, or for survival minus twice the log-likelihood.

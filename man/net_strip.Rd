@@ -21,9 +21,9 @@ new rows exactly as before. \code{butcher::butcher()} does the same.
 
 \itemize{
 \item The model: its weights or coefficients, their covariance, its settings and its loss history.
-\item For the Cox and Fine-Gray heads, the baseline hazard. It has \strong{every distinct event time}, with
-its stratum and cause, and is the one part that grows with the data. For heads that cut time,
-the cuts, which are event times. To hide exact times, round them before you fit.
+\item For the Cox and Fine-Gray heads, the baseline hazard. It has \strong{every distinct event time},
+with its stratum and cause, and is the one part that grows with the data. For heads that cut
+time, the cuts, which are event times. To hide exact times, round them before you fit.
 \item The last follow-up time, and the counts of rows and events.
 \item The names of the variables, and the levels of factors and strata. A factor with a level for
 each patient therefore keeps their names.

@@ -214,5 +214,5 @@ test_that("mice pools fits as it pools those of coxph", {
   pooled <- function(fits) summary(mice::pool(fits))[c("estimate", "std.error", "df", "p.value")]
   expect_equal(pooled(with(imputed, survnet(Surv(time, status) ~ age + wt.loss, hidden = 0))),
                pooled(with(imputed, coxph(Surv(time, status) ~ age + wt.loss))), tolerance = 1e-6)
-  expect_equal(nrow(pooled(with(imputed, mlp_fit(cut(age, 3) ~ wt.loss, hidden = 0)))), 4)
+  expect_equal(nrow(pooled(with(imputed, mlp_fit(cut(age, c(0, 55, 65, 99)) ~ wt.loss, hidden = 0)))), 4)
 })

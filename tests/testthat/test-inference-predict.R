@@ -79,10 +79,10 @@ test_that("marginaleffects gives a linear fit the results of its classical model
   expect_same <- function(ours, theirs) {
     expect_close(c(ours$estimate, ours$std.error), c(theirs$estimate, theirs$std.error), 1e-4, floor = 1e-3)
   }
-  data <- cohort()
-  fit <- classical(mlp_fit, status ~ x + group, data)
-  reference <- glm(status ~ x + group, binomial, data)
-  expect_same(marginaleffects::avg_comparisons(fit), marginaleffects::avg_comparisons(reference))
+  data <- cohort()[c("time", "status", "x", "site")]
+  fit <- classical(mlp_fit, status ~ x + site, data)
+  reference <- glm(status ~ x + site, binomial, data)
+  expect_same(marginaleffects::avg_comparisons(fit, data), marginaleffects::avg_comparisons(reference))
   fit <- classical(survnet, Surv(time, status) ~ x + site, data)
   expect_same(marginaleffects::avg_slopes(fit, variables = "x", newdata = data),
               list(estimate = coef(fit)[[1]], std.error = sqrt(vcov(fit)[1])))

@@ -1,10 +1,12 @@
 //! The columns that have a coefficient, centred so that their products keep their digits.
 
-use super::Request;
+use super::{Request, add_product};
 use crate::inputs::Columns;
+use crate::linalg::Layout::ColumnMajor;
 use crate::real::{sum, vectorised};
 use crate::{interrupt, parallel};
 use ndarray::Array2;
+use std::borrow::Cow;
 use std::ops::Range;
 
 /// The rows that are taken at once.
@@ -38,12 +40,24 @@ impl<'a> Design<'a> {
         self.columns.len()
     }
 
-    /// Writes one column's values for `rows`.
-    pub fn read(&self, column: usize, rows: Range<usize>, target: &mut [f64]) {
-        let Some(column) = self.columns[column] else { return target.fill(1.0) };
-        let (source, mut scratch) = (self.x.column(column), [0.0; BLOCK]);
-        for (target, first) in target.chunks_mut(BLOCK).zip(rows.step_by(BLOCK)) {
-            let values = source.read(first..first + target.len(), &mut scratch);
+    /// A whole column as it was given, and its centre.
+    pub fn column(&self, column: usize) -> (Cow<'a, [f64]>, f64) {
+        match self.columns[column] {
+            Some(column) => (self.x.values(column), self.centre[column]),
+            None => (vec![1.0; self.rows()].into(), 0.0),
+        }
+    }
+
+    /// Makes `block` hold these rows, at most [`BLOCK`] of them, column by column.
+    pub fn read_block(&self, rows: Range<usize>, block: &mut Vec<f64>) {
+        block.resize(rows.len() * self.width(), 0.0);
+        let mut scratch = [0.0; BLOCK];
+        for (&column, target) in self.columns.iter().zip(block.chunks_exact_mut(rows.len())) {
+            let Some(column) = column else {
+                target.fill(1.0);
+                continue;
+            };
+            let values = self.x.column(column).read(rows.clone(), &mut scratch);
             vectorised!({
                 let centre = self.centre[column];
                 target.iter_mut().zip(values).for_each(|(to, value)| *to = value - centre);
@@ -51,13 +65,30 @@ impl<'a> Design<'a> {
         }
     }
 
-    /// Makes `block` hold `rows` of the columns from `first` on, column by column.
-    pub fn read_block(&self, first: usize, rows: Range<usize>, block: &mut Vec<f64>) {
-        block.resize(rows.len() * (self.width() - first), 0.0);
-        for (column, target) in (first..).zip(block.chunks_exact_mut(rows.len())) {
-            self.read(column, rows.clone(), target);
-        }
+    /// The columns' cross products, with a weight for each row.
+    pub fn weighted_squares(&self, weights: &[f64]) -> Array2<f64> {
+        let (width, scratch) = (self.width(), || (Vec::new(), Vec::new()));
+        sum_over_blocks(self.rows(), (width, width), scratch, |(block, scaled), rows, total| {
+            self.read_block(rows.clone(), block);
+            scale_rows(block.chunks_exact(rows.len()), &weights[rows.clone()], scaled);
+            let [x, scaled] = [block, scaled].map(|all| ColumnMajor.view(all, rows.len(), width));
+            add_product(total.view_mut(), x.t(), scaled);
+        })
     }
+}
+
+/// Makes `target` hold each of the `columns` times the `weights`.
+pub fn scale_rows<'a>(
+    columns: impl ExactSizeIterator<Item = &'a [f64]>,
+    weights: &[f64],
+    target: &mut Vec<f64>,
+) {
+    target.resize(columns.len() * weights.len(), 0.0);
+    vectorised!(for (target, column) in target.chunks_exact_mut(weights.len()).zip(columns) {
+        for ((to, value), weight) in target.iter_mut().zip(column).zip(weights) {
+            *to = value * weight;
+        }
+    });
 }
 
 /// The matrix that `add` builds up from each block of rows. Its parts depend on the shape alone.

@@ -8,6 +8,7 @@ mod derivatives;
 mod design;
 mod inverse;
 mod risk_sums;
+mod risks;
 mod rows;
 
 pub use cox::{RiskSetTable, risk_set_table};

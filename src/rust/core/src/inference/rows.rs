@@ -1,13 +1,12 @@
 //! The curvature of any loss that is a sum over rows, by central differences of its gradient.
 
-use super::design::{BLOCK, Design, sum_over_blocks};
+use super::design::{BLOCK, Design, scale_rows, sum_over_blocks};
 use super::{Curvature, Request, add_product};
 use crate::error::{Result, intact};
 use crate::head::{self, Batch, Head, HeadSpec, SavedHead};
 use crate::interrupt;
 use crate::labels::Labels;
 use crate::linalg::Layout::{ColumnMajor, RowMajor};
-use crate::real::vectorised;
 use ndarray::{Array2, s};
 use std::ops::Range;
 use std::sync::Arc;
@@ -60,7 +59,7 @@ pub(super) fn curvature(
         (size, size),
         || (head.fork(), Vec::new(), Vec::new()),
         |(head, block, weighted), rows, total| {
-            design.read_block(0, rows.clone(), block);
+            design.read_block(rows.clone(), block);
             loss.add_shared(&mut **head, rows.clone(), total);
             loss.add_outputs(&mut **head, rows, block, weighted, total);
         },
@@ -146,7 +145,6 @@ impl Loss<'_> {
     ) {
         let (count, columns, shared) = (rows.len(), self.design.width(), self.shared.len());
         let x = ColumnMajor.view(block, count, columns);
-        weighted.resize(block.len(), 0.0);
         for output in self.free.clone() {
             let [own, common] = self.derivatives(head, &rows, output);
             let common = RowMajor.view(&common, count, shared);
@@ -154,13 +152,7 @@ impl Loss<'_> {
             for other in self.free.start..=output {
                 let weights: Vec<f64> =
                     own[other..].iter().step_by(self.free.end).copied().collect();
-                vectorised!(for (to, from) in
-                    weighted.chunks_exact_mut(count).zip(block.chunks_exact(count))
-                {
-                    for ((to, value), weight) in to.iter_mut().zip(from).zip(&weights) {
-                        *to = value * weight;
-                    }
-                });
+                scale_rows(block.chunks_exact(count), &weights, weighted);
                 let target = total.slice_mut(s![self.place(output), self.place(other)]);
                 add_product(target, x.t(), ColumnMajor.view(weighted, count, columns));
             }
@@ -193,7 +185,7 @@ impl Loss<'_> {
             interrupt::check();
             let rows = first..first + clusters.len();
             let [own, common] = self.gradients(head, &rows, self.outputs_of(&rows));
-            self.design.read_block(0, rows, &mut block);
+            self.design.read_block(rows, &mut block);
             let mut add = |parameter: usize, score: &dyn Fn(usize) -> f64| {
                 for (row, &cluster) in clusters.iter().enumerate() {
                     scores[parameter * count + cluster as usize - 1] += score(row);
