@@ -21,10 +21,11 @@ new_changer <- function(fit, data) {
   owner <- rep(NA_integer_, length(single))
   owner[single] <- unlist(sources$terms[single])
   shared <- c(unlist(sources$terms[!single]), sources$offset, sources$strata)
-  design <- read_newdata(blueprint, data)
+  intact <- prediction_rows(fit, data)
+  design <- intact$design
   if (anyNA(design$offset)) design$offset[is.na(design$offset)] <- 0
   list(
-    fit = fit, data = data, design = design, intact = suppressWarnings(prediction_rows(fit, data)),
+    fit = fit, data = data, design = design, intact = intact,
     owner = blueprint$variables[owner[blueprint$assign]], shared = blueprint$variables[shared],
     positions = variable_positions(NULL, blueprint, data)
   )
@@ -70,7 +71,7 @@ replaced_rows <- function(changer, variables, from, values) {
     rows = copies * nrow(from), strata = rep(changer$intact$strata, copies),
     threads = changer$intact$threads,
     unknown = shifted_rows(changer$intact$unknown, starts),
-    unplaced = shifted_rows(changer$intact[["unplaced"]], starts)
+    unplaced = shifted_rows(changer$intact$unplaced, starts)
   )
 }
 

@@ -9,7 +9,7 @@
 #' * For the Cox and Fine-Gray heads, the baseline hazard. It has **every distinct event time**,
 #'   with its stratum and cause, and is the one part that grows with the data. For heads that cut
 #'   time, the cuts, which are event times. To hide exact times, round them before you fit.
-#' * The last follow-up time, and the counts of rows and events.
+#' * The first and last times of follow-up, also by stratum, and the counts of rows and events.
 #' * The names of the variables, and the levels of factors and strata. A factor with a level for
 #'   each patient therefore keeps their names.
 #' * Summaries of each column, such as its centre, scale, quantiles and spline knots. Some of them,
@@ -21,8 +21,9 @@
 #'
 #' @section What no longer works:
 #' Whatever needs the training rows says so: `predict()` without `newdata`, `fitted()`,
-#' `residuals()` and the measures of fit that are made from them. Scores, effects, importance and
-#' Shapley values work as before on the rows that you give them.
+#' `residuals()` and the measures of fit that are made from them. Heads without a baseline hazard
+#' need `times` for curves. Scores, effects, importance and Shapley values work as before on the
+#' rows that you give them.
 #'
 #' @param fit A fit from [survnet()], [mlp_fit()] or [net_tune()], of which the best fit is kept.
 #' @return A fit of the same kind.

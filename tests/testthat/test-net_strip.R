@@ -12,6 +12,8 @@ strip_cases <- function() {
     survnet(Surv(entry, time, event) ~ a + b, data, hidden = 0),
     survnet(Surv(time, status) ~ a + b, data, head = "piecewise", hidden = 3, threads = 1),
     survnet(Surv(entry, time, type = "interval2") ~ a + b, data, head = "weibull", hidden = 0),
+    survnet(Surv(time, event) ~ a + b, data, head = "finegray", cause = "other", hidden = 0),
+    survnet(Surv(time, status) ~ linear(flag) + a + b, data, control = quick),
     mlp_fit(time ~ a + b, data, weights = dose, hidden = 0),
     mlp_fit(cbind(wins, 5 - wins) ~ a + b, data, hidden = 0, family = "binomial"),
     mlp_fit(site ~ a + b, data, control = quick)
@@ -67,6 +69,41 @@ test_that("only the baseline of a stripped fit grows with the rows", {
     length(serialize(net_strip(fit), NULL))
   }
   for (head in c("cox", "weibull")) expect_lt(size(5000, head = head), size(200, head = head) + 200)
+})
+
+test_that("every method and verb answers a stripped fit as before, or says what is gone", {
+  withr::local_seed(1)
+  cases <- strip_cases()
+  data <- cases$data[-(1:3), ]
+  registered <- getNamespaceInfo("survnet", "S3methods")
+  own <- registered[registered[, 2] %in% c("net_fit", "survnet", "mlp_fit"), , drop = FALSE]
+  answer <- function(call, fit) {
+    text <- utils::capture.output(value <- withr::with_seed(1, suppressWarnings(call(fit))))
+    if (inherits(value, "ggplot")) value$data else if (inherits(value, "net_fit")) text else value
+  }
+  verbs <- list(
+    net_score = function(fit) net_score(fit, data),
+    net_effects = function(fit) net_effects(fit, data, "a", "contrast"),
+    net_importance = function(fit) net_importance(fit, data, repeats = 1),
+    net_shap = function(fit) net_shap(fit, data[1:5, ])
+  )
+  # These give what they can.
+  partial <- c("summary", "glance", "update", "axe_data", "axe_fitted")
+  for (fit in cases$fits) {
+    stripped <- net_strip(fit)
+    served <- own[own[, 2] %in% class(fit), , drop = FALSE]
+    methods <- lapply(paste(served[, 1], served[, 2], sep = "."), get, asNamespace("survnet"))
+    calls <- c(stats::setNames(methods, served[, 1]), verbs)
+    for (name in names(calls)) {
+      before <- tryCatch(answer(calls[[name]], fit), error = function(error) NULL)
+      if (is.null(before)) next
+      after <- tryCatch(answer(calls[[name]], stripped), survnet_error_stripped = function(error) {
+        if (name %in% c(names(verbs), "print", "coef", "vcov", "nobs")) stop(error)
+        before
+      })
+      if (!name %in% partial) expect_equal(after, before, label = paste(name, "of", fit$head))
+    }
+  }
 })
 
 test_that("butcher strips a fit", {
