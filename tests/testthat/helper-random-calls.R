@@ -1,64 +1,79 @@
-# For each public function, a maker of random arguments that are mostly valid.
+# For each public function, a maker of random arguments. They are valid unless it is called `wild`.
 
-random_fit_arguments <- function(survival, data = random_frame()) {
-  formula <- random_formula(survival)
-  input <- sometimes(0.8, list(formula = formula, data = data), list(
-    x = pick(data[c("a", "b")], as.matrix(data[c("u", "v")]), data$a),
-    y = if (survival) Surv(data$time, data$status) else pick(data$y, data$class)
-  ))
-  extras <- list(
-    head = if (survival) sometimes(0.6, sample(heads_that_can("survival"), 1)),
-    ties = if (survival) sometimes(0.1, "breslow"),
-    weights = sometimes(0.15, pick(data$u, data$group - 1, data$u * 1e12)),
-    subset = sometimes(0.1, pick(data$u > 0.2, sample(nrow(data), replace = TRUE))),
-    id = sometimes(0.1, pick(data$group, data$class)),
-    na.action = sometimes(0.15, pick(na.omit, na.exclude, na.pass, na.fail)),
-    rep = if (!survival) sometimes(0.03, 2), linear.output = if (!survival) sometimes(0.05, FALSE)
-  )
-  Filter(Negate(is.null), c(input, extras, random_options()))
+fit_arguments <- function(survival, wild) {
+  if (wild) wild_fit_arguments(survival) else random_problem(survival)$arguments
 }
 
-# A fit, and data to use it on. Faults in making the fit belong to the fitters' own cases.
-random_fit <- function(survival = pick(TRUE, FALSE), options = list()) {
-  repeat {
-    data <- random_frame()
-    arguments <- random_fit_arguments(survival, data)
-    arguments[names(options)] <- options
+# A fit that `suits` the caller, and data to use it on. Faults in making the fit belong to the
+# fitters' own cases.
+random_fit <- function(wild, suits = function(fit) TRUE, perceptron = FALSE, options = list()) {
+  for (try in 1:500) {
+    survival <- !perceptron && pick(TRUE, FALSE)
+    problem <- if (wild) wild_problem(survival) else random_problem(survival)
+    arguments <- override(problem$arguments, options)
     fit <- attempt(do.call(if (survival) survnet else mlp_fit, arguments))
-    if (inherits(fit, "net_fit")) break
+    if (inherits(fit, "net_fit") && (wild || suits(fit))) break
   }
-  rows <- sometimes(0.75, seq_len(nrow(data)), pick(1, integer(), sample(nrow(data), 5, TRUE)))
-  list(
-    fit = fit, data = sometimes(0.9, data[rows, ], random_frame()),
-    y = if (!is.null(arguments[["y"]])) take_rows(arguments[["y"]], rows),
-    times = if (survival) sometimes(0.8, max(data$time) * pick(0.3, c(0.5, 0, 0.1), 2))
-  )
+  case <- list(fit = fit, data = problem$data, y = arguments[["y"]], times = NULL)
+  if (survival) case$times <- unname(quantile(fit$y$time, pick(0.4, c(0.6, 0.2))))
+  if (wild) wild_rows(case) else case
 }
 
-on_fit <- function(make) function() Filter(Negate(is.null), make(random_fit()))
+on_fit <- function(make, ...) function(wild) without_nulls(make(random_fit(wild, ...)))
 
-on_fit_alone <- on_fit(function(case) list(case$fit))
+on_fit_alone <- function(...) on_fit(function(case) list(case$fit), ...)
+
+has_errors <- function(fit) !is.null(fit[["inference"]][["vcov"]])
+has_formula <- function(fit) !is.null(fit$blueprint$formula)
+has_one_state <- function(fit) is.null(fit$y[["states"]])
+is_exact <- function(fit) has_one_state(fit) && !identical(fit$y[["type"]], "interval")
+
+prediction_types <- function(fit) {
+  if (inherits(fit, "mlp_fit")) {
+    return(c("response", if (fit$y$kind != "regression") c("prob", "class")))
+  }
+  c("lp", "risk", "cumhaz", "hazard", if (!has_one_state(fit)) "state" else c(
+    "cif", "quantile", if (!head_can(fit$head, "subdistribution")) c("survival", "rmst")
+  ))
+}
+
+timed_types <- c("survival", "cumhaz", "hazard", "cif", "rmst", "state")
 
 predict_arguments <- function(case) {
-  arguments <- list(object = case$fit, newdata = sometimes(0.9, case$data))
-  if (inherits(case$fit, "mlp_fit")) {
-    return(c(arguments, type = pick("response", "prob", "class")))
-  }
-  type <- pick("lp", "risk", "survival", "cumhaz", "cif", "rmst", "quantile")
-  c(arguments, type = type, cause = sometimes(0.1, 2), if (!type %in% c("lp", "risk")) {
-    list(times = case$times, given = sometimes(0.2, case$times[1]), id = sometimes(0.05, "group"))
-  })
+  fit <- case$fit
+  type <- sample(c(prediction_types(fit), if (has_errors(fit)) "terms"), 1)
+  list(
+    object = fit, newdata = case$data, type = type, times = if (type %in% timed_types) case$times,
+    given = if (type == "survival") sometimes(0.3, min(case$times) / 2),
+    p = if (type == "quantile") c(0.1, 0.3),
+    cause = if (type == "cumhaz" && !head_can(fit$head, "subdistribution")) {
+      sometimes(0.5, tail(fit$y$causes, 1))
+    },
+    se.fit = if (is_classical(fit$control) && has_errors(fit) && NCOL(coef(fit)) == 1 &&
+                   type %in% c("lp", "response", "terms")) sometimes(0.5, TRUE)
+  )
+}
+
+plot_arguments <- function(case) {
+  curves <- if (inherits(case$fit, "survnet")) list(newdata = take_rows(case$data, complete(case)))
+  c(list(case$fit), pick(NULL, curves, list(type = "network"), list(type = "history")))
+}
+
+# Two rows that the fit can predict.
+complete <- function(case) {
+  predicted <- attempt(predict(case$fit, case$data))
+  if (is.numeric(predicted)) head(which(!is.na(as.matrix(predicted)[, 1])), 2) else 1
 }
 
 # The arguments of the tutorial's function `name`, taken from one consistent small problem.
 tutorial_arguments <- function(name) {
-  function() {
-    n <- sample(1:8, 1)
-    x <- matrix(rnorm(2 * n), 2) * pick(1, 1, 100)
+  function(wild) {
+    n <- sample(if (wild) 1:8 else 5:12, 1)
+    x <- matrix(rnorm(2 * n), 2) * if (wild) 100 else 1
     weights <- weightinit(c(3, 1), 2, seed = NULL)
     problem <- list(
-      X = x, delta = rbinom(n, 1, 0.7), time = rpois(n, 3), w = matrix(rnorm(2), 1), p = x[1, ],
-      expp = exp(x[1, ]), i = sample(n, 1), batch = sample(n, 1), alpha = pick(0.1, 1e6),
+      X = x, delta = c(!wild, rbinom(n - 1, 1, 0.7)), time = rpois(n, 3), w = matrix(rnorm(2), 1),
+      p = x[1, ], expp = exp(x[1, ]), i = 1, batch = sample(n, 1), alpha = if (wild) 1e6 else 0.1,
       bsize = sample(3, 1), niter = 3, layer.dims = c(3, 1), nx = 2, weights = weights,
       snetweights = weights, cache = forwardprop(weights, x), verbose = FALSE
     )
@@ -74,44 +89,63 @@ tutorial_functions <- c(
 )
 
 argument_makers <- c(lapply(setNames(nm = tutorial_functions), tutorial_arguments), list(
-  survnet = function() random_fit_arguments(TRUE),
-  mlp_fit = function() random_fit_arguments(FALSE),
+  survnet = function(wild) fit_arguments(TRUE, wild),
+  mlp_fit = function(wild) fit_arguments(FALSE, wild),
   predict = on_fit(predict_arguments),
-  net_control = function() random_options(),
-  cox_loglik = function() {
-    data <- random_frame()
+  net_control = function(wild) if (wild) wild_options() else random_options(),
+  cox_loglik = function(wild) {
+    data <- if (wild) wild_frame() else random_frame()
     list(
-      y = pick(Surv(data$time, data$status), Surv(data$start - 0, data$time + 1, data$status)),
+      y = pick(Surv(data$time, data$status), Surv(data$start, data$time + 1, data$status)),
       score = data$v * pick(1, 1e3), weights = sometimes(0.3, data$group - 1),
-      strata = sometimes(0.3, data$a), ties = pick("efron", "breslow")
+      strata = sometimes(0.3, if (wild) data$a else data$class), ties = pick("efron", "breslow")
     )
   },
-  print = on_fit_alone, summary = on_fit_alone, coef = on_fit_alone, fitted = on_fit_alone,
-  residuals = on_fit_alone, logLik = on_fit_alone, plot = on_fit_alone, tidy = on_fit_alone,
-  glance = on_fit_alone,
-  as_neuralnet = function() {
-    case <- random_fit(FALSE, list(recipe = "plain", activation = "logistic", ensemble = 1))
-    list(fit = case$fit, data = case$data)
-  },
-  update = on_fit(function(case) list(case$fit, data = case$data, epochs = 2)),
-  augment = on_fit(function(case) list(case$fit, newdata = case$data)),
+  print = on_fit_alone(), summary = on_fit_alone(), coef = on_fit_alone(), fitted = on_fit_alone(),
+  glance = on_fit_alone(), tidy = on_fit_alone(has_errors), vcov = on_fit_alone(has_errors),
+  confint = on_fit_alone(has_errors), residuals = on_fit_alone(is_exact),
+  logLik = on_fit_alone(function(fit) head_can(fit$head, "likelihood")),
+  anova = on_fit(function(case) list(case$fit, test = "Wald"), has_errors),
+  plot = on_fit(plot_arguments),
+  as_neuralnet = on_fit(
+    function(case) case[c("fit", "data")], perceptron = TRUE,
+    options = list(recipe = "plain", hidden = 2, activation = "logistic", ensemble = 1),
+    function(fit) {
+      fit$head %in% c("gaussian", "bernoulli") && length(fit$blueprint$offsets) == 0 &&
+        length(fit$blueprint$linear) == 0 && !is_grouped(fit)
+    }
+  ),
+  update = on_fit(function(case) {
+    adaptable <- is_exact(case$fit) && !head_can(case$fit$head, "quantiles")
+    list(case$fit, data = case$data,
+         recalibrate = if (adaptable) sometimes(0.6, pick("baseline", "slope")))
+  }, has_formula),
+  augment = on_fit(function(case) list(case$fit, newdata = case$data), has_formula),
   net_score = on_fit(function(case) {
     list(fit = case$fit, newdata = case$data, times = case$times, y = case$y)
-  }),
-  net_importance = on_fit(function(case) c(case[c("fit", "data", "y")], repeats = 1)),
+  }, is_exact),
+  net_importance = on_fit(function(case) c(case[c("fit", "data", "y")], repeats = 1), is_exact),
   net_effects = on_fit(function(case) {
-    c(case[c("fit", "data", "times")], type = pick("curve", "contrast"))
-  }),
+    list(fit = case$fit, data = case$data, times = case$times, type = pick("curve", "contrast"))
+  }, has_one_state),
+  net_shap = on_fit(function(case) {
+    list(fit = case$fit, newdata = take_rows(case$data, complete(case)),
+         background = head(case$data, 6), times = sometimes(0.5, case$times[1]))
+  }, has_one_state),
+  net_strip = on_fit(function(case) case["fit"]),
   net_bootstrap = on_fit(function(case) {
-    c(case[c("fit", "data", "y")], list(newdata = head(case$data, 1), resamples = 3))
-  }),
-  net_cv = on_fit(function(case) list(object = case$fit, data = case$data, y = case$y, folds = 2)),
+    c(case[c("fit", "data", "y")], resamples = 3,
+      list(newdata = take_rows(case$data, complete(case))))
+  }, has_one_state),
+  net_cv = on_fit(function(case) {
+    list(object = case$fit, data = case$data, y = case$y, folds = 2)
+  }, is_exact),
   net_tune = on_fit(function(case) {
-    list(object = case$fit, data = case$data, y = case$y, folds = 2, grid = list(hidden = 1:2))
-  }),
-  plot_decision_boundary = function() {
+    list(object = case$fit, data = case$data, y = case$y, folds = 2, grid = list(penalty = 1:2 / 9))
+  }, is_exact),
+  plot_decision_boundary = function(wild) {
     data <- data.frame(X1 = rnorm(12), X2 = rnorm(12), y = 0:1)
-    model <- mlp_fit(y ~ ., data, hidden = 2, epochs = 2, ensemble = 1, threads = 1)
+    model <- mlp_fit(y ~ ., data, hidden = 2, epochs = 2, recipe = "plain", threads = 1)
     list(X = pick(data[1:2], unname(as.matrix(data[1:2]))), y = data$y, model = model)
   }
 ))
@@ -132,14 +166,15 @@ spoil <- function(arguments, name) {
   arguments
 }
 
-# Case number `seed`, which anyone can make again.
+# Case number `seed`, which anyone can make again. One in four has wild data or a spoilt argument.
 random_case <- function(seed) {
   set.seed(seed)
-  often <- rep(c("survnet", "mlp_fit", "predict"), c(10, 6, 10))
-  names <- c(names(argument_makers), often)
+  names <- c(names(argument_makers), rep(c("survnet", "mlp_fit", "predict"), c(8, 8, 6)))
   name <- names[seed %% length(names) + 1]
-  arguments <- suppressWarnings(argument_makers[[name]]())
-  list(name = name, arguments = sometimes(0.45, spoil(arguments, name), arguments))
+  kind <- sample(c("valid", "wild", "spoilt"), 1, prob = c(6, 1, 1))
+  arguments <- suppressWarnings(argument_makers[[name]](kind == "wild"))
+  if (kind == "spoilt") arguments <- spoil(arguments, name)
+  list(name = name, arguments = arguments, valid = kind == "valid")
 }
 
 run_case <- function(case) {

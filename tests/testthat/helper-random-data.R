@@ -1,102 +1,128 @@
-# Random data, options and malformed values, and the judge of what a call made of them.
+# Random data, and ways to fit it that the help pages allow.
 
 pick <- function(...) ...elt(sample.int(...length(), 1))
 
 sometimes <- function(chance, value, otherwise = NULL) if (runif(1) < chance) value else otherwise
 
+without_nulls <- function(arguments) Filter(Negate(is.null), arguments)
+
 random_column <- function(n) {
-  levels <- function(k) sample(letters[seq_len(k)], n, replace = TRUE)
-  value <- sometimes(0.5, rnorm(n), pick(
-    rnorm(n) * 10^sample(c(-300, -9, 9, 150, 300), 1), rnorm(n) + 1e9, exp(8 * rnorm(n)),
-    rpois(n, 2), runif(n) > 0.5, levels(3), levels(1), factor(levels(2), c("z", "b", "a")),
-    ordered(levels(4)), rep(1, n), rep(NA, n), as.Date("2020-01-01") + rpois(n, 400),
-    as.difftime(runif(n), units = "days"), I(matrix(rnorm(2 * n), n)), paste0("id", seq_len(n)),
-    sample(c("a", "A ", "", "n/a", "\xe9"), n, replace = TRUE)
-  ))
-  if (runif(1) < 0.15) value[sample(n, n %/% 5)] <- NA
-  sometimes(0.98, value, pick(
-    replace(rnorm(n), 1, Inf), I(as.list(seq_len(n))), complex(n), raw(n), paste0(seq_len(n), ",5")
-  ))
-}
-
-random_frame <- function() {
-  n <- sometimes(0.9, sample(12:40, 1), sample(1:5, 1))
-  time <- pick(rexp(n), rexp(n), rpois(n, 3) + 1, rpois(n, 1), rexp(n) * 1e9, rexp(n) * 1e-9)
-  status <- sometimes(0.9, rbinom(n, 1, 0.7), pick(numeric(n), rep(1, n), seq_len(n) == 1))
-  structure(class = "data.frame", row.names = seq_len(n), list(
-    time = time, status = status, start = time * runif(n), u = runif(n), v = rnorm(n),
-    cause = factor(status * sample(2, n, replace = TRUE), 0:2), y = rnorm(n) * pick(1, 1, 1e9),
-    class = sample(c("p", "q", "r"), n, replace = TRUE), group = rep_len(1:4, n),
-    a = random_column(n), b = random_column(n), "c {d} %s" = random_column(n)
-  ))
-}
-
-random_formula <- function(survival) {
-  lhs <- if (survival) {
-    sometimes(0.6, "Surv(time, status)", pick(
-      "Surv(start, time, status)", "Surv(time, cause)", "Surv(start, time, cause)", "Surv(time)",
-      "Surv(start, ifelse(status > 0, time, NA), type = 'interval2')", "Surv(time, a)"
-    ))
-  } else {
-    pick("y", "y", "status", "class", "cause", "y + u", "status + I(y > 0)", "a")
-  }
-  terms <- c(
-    "a", "b", "v", "`c {d} %s`", "a:b", "v * a", "log(u)", "poly(v, 2)", "splines::ns(v, 2)",
-    "scale(a)", "factor(b)", "strata(group)", "strata(a, b)", "offset(u)", "offset(a)", "1", "0",
-    "absent", ". - y - start - cause"
+  levels <- function(k) sample(rep_len(letters[seq_len(k)], n))
+  value <- pick(
+    rnorm(n), rnorm(n) * 10^pick(-6, 6), rnorm(n) + 1e6, exp(rnorm(n)), rpois(n, 2), runif(n) > 0.5,
+    levels(3), factor(levels(2), c("z", "b", "a")), ordered(levels(4)),
+    as.Date("2020-01-01") + rpois(n, 400), as.difftime(runif(n), units = "days"),
+    sample(c("Malm\u00f6", "{x} %s"), n, replace = TRUE)
   )
-  chosen <- sample(terms, sample(3, 1), prob = rep(c(8, 2, 1), c(4, 5, 10)))
-  as.formula(paste(lhs, "~", paste(chosen, collapse = " + ")), globalenv())
+  if (runif(1) < 0.2) value[sample(n, 3)] <- NA
+  value
+}
+
+# Every outcome depends on `v`. The columns are those of wild_frame(), and more.
+random_frame <- function(n = sample(70:110, 1)) {
+  v <- rnorm(n)
+  u <- runif(n, 0.5, 2)
+  time <- rexp(n, exp(v / 2))
+  time <- pick(time, time * 365, ceiling(10 * time))
+  status <- rbinom(n, 1, 0.75)
+  trials <- rpois(n, 4) + 1
+  data.frame(
+    time, status, start = time * runif(n) * rbinom(n, 1, 0.4), u, v,
+    cause = factor(status * sample(2, n, replace = TRUE), 0:2, c("none", "ill", "dead")),
+    y = (v + rnorm(n)) * pick(1, 1e6), count = rpois(n, u * exp(1 + v / 2)),
+    trials, yes = rbinom(n, trials, plogis(v)), group = rep_len(1:2, n), subject = seq_len(n),
+    class = c("p", "q", "r")[findInterval(v + 2 * rnorm(n), c(-1, 1)) + 1],
+    a = random_column(n), b = random_column(n), "c {d} %s" = random_column(n), check.names = FALSE
+  )
+}
+
+# Those who fall ill are followed on, in a second row.
+with_moves <- function(data) {
+  later <- data[data$cause == "ill", ]
+  later$start <- later$time
+  later$time <- later$time * (1 + rexp(nrow(later)))
+  later$cause[] <- sample(c("none", "dead", "dead"), nrow(later), replace = TRUE)
+  data$start <- 0
+  rbind(data, later, make.row.names = FALSE)
+}
+
+# A model's outcome, as text, the terms that only some models take, and its own arguments.
+random_survival_model <- function() {
+  head <- sometimes(0.3, "cox", sample(heads_that_can("survival"), 1))
+  can <- function(...) all(head_table()[[head]][c(...)])
+  if (can("states") && runif(1) < 0.2) {
+    return(list(outcome = "Surv(start, time, cause)", moves = TRUE,
+                arguments = list(id = quote(subject))))
+  }
+  outcomes <- c(
+    if (!can("subdistribution")) {
+      c(rep("Surv(time, status)", 3), if (can("entry")) "Surv(start, time, status)")
+    },
+    if (can("causes")) "Surv(time, cause)",
+    if (can("interval")) "Surv(time, ifelse(status > 0, 2 * time, NA), type = 'interval2')"
+  )
+  list(
+    outcome = sample(outcomes, 1),
+    terms = c(if (can("strata")) "strata(group)", if (can("offset")) "offset(log(u))"),
+    arguments = list(
+      head = head, ties = if (can("proportional")) sometimes(0.2, "breslow"),
+      cause = if (can("subdistribution")) pick("ill", "dead")
+    )
+  )
+}
+
+random_perceptron_model <- function() {
+  model <- function(outcome, ..., terms = "offset(log(u))") {
+    list(outcome = outcome, terms = terms, arguments = list(...))
+  }
+  pick(
+    model("y"), model("y + time"), model("count", family = gaussian),
+    model("status", family = "binomial"), model("I(y > 0)"), model("status + I(y > 0)"),
+    model("class", terms = NULL), model("cause", family = "multinomial", terms = NULL),
+    model("cbind(yes, trials - yes)", family = binomial()),
+    model("yes / trials", family = binomial, weights = quote(trials)),
+    model("count", family = poisson), model("y", family = "quantile"),
+    model("y", family = "quantile", tau = runif(sample(3, 1), 0.1, 0.9))
+  )
 }
 
 random_options <- function() {
-  options <- list(
-    recipe = pick("auto", "plain"), activation = sample(activations, 1),
-    algorithm = pick("adam", "sgd", "lbfgs", sample(neuralnet_algorithms, 1)),
-    learn_rate = 10^sample(-4:6, 1), batch_size = sample(c(1, 2, 7, 1000), 1),
-    dropout = pick(0, 0.5, 0.99), penalty = pick(0, 0.01, 1e6), validation = pick(0, 0.2, 0.95),
-    patience = pick(1, 5), standardize = pick(TRUE, FALSE), precision = pick("single", "double")
+  network <- function(...) list(hidden = pick(1, 4, c(3, 2)), epochs = pick(3, 12), ...)
+  options <- pick(
+    list(hidden = 0), list(hidden = 0), list(hidden = 0, penalty = 0.1),
+    network(ensemble = 2),
+    network(ensemble = 2, dropout = 0.2, validation = 0.3, patience = 2),
+    network(recipe = "plain", algorithm = pick("adam", "sgd"), batch_size = pick(16, Inf),
+            activation = sample(activations, 1), precision = pick("single", "double")),
+    network(recipe = "plain", algorithm = pick("lbfgs", "rprop+", "rprop-"), penalty = 0.01)
   )
-  hidden <- pick(0, 0, 1, 4, c(3, 2))
-  c(options[runif(length(options)) < 0.12], list(
-    hidden = hidden, epochs = pick(1, 3, 12), threads = pick(1, 2),
-    ensemble = if (hidden[1] > 0) pick(1, 2)
+  c(options, threads = pick(1, 2))
+}
+
+# The `data`, and the `arguments` that fit it. As in a user's call, they name their columns.
+random_problem <- function(survival) {
+  model <- if (survival) random_survival_model() else random_perceptron_model()
+  data <- if (isTRUE(model$moves)) with_moves(random_frame()) else random_frame()
+  arguments <- c(without_nulls(model$arguments), random_options())
+  if (runif(1) < 0.15 && !any(c("id", "weights") %in% names(arguments)) &&
+        !grepl(" + ", model$outcome, fixed = TRUE)) {
+    x <- cbind(v = data$v, code = rbinom(nrow(data), 1, 0.3), u = data$u)
+    x <- pick(x, Matrix::Matrix(x, sparse = TRUE), data[c("v", "a")])
+    y <- unclass_as_is(eval(str2lang(model$outcome), data))
+    return(list(data = x, arguments = c(list(x = x, y = y), arguments)))
+  }
+  terms <- c(
+    pick("v", "v", "poly(v, 2)", "splines::ns(v, 2)", "scale(v)", "v * u", "linear(v)"),
+    sample(c("a", "b", "`c {d} %s`"), sample(2, 1)),
+    if (length(model$terms) > 0) sometimes(0.3, sample(model$terms, 1)),
+    sometimes(0.05, "cluster(subject %/% 2)")
+  )
+  extras <- without_nulls(list(
+    formula = as.formula(paste(model$outcome, "~", paste(terms, collapse = " + ")), globalenv()),
+    data = data, weights = sometimes(0.15, quote(u)), subset = sometimes(0.1, quote(subject > 5)),
+    id = sometimes(0.1, quote(subject)), na.action = sometimes(0.15, pick(na.omit, na.exclude))
   ))
+  list(data = data, arguments = override(extras, arguments))
 }
 
-malformed_value <- function() {
-  pick(
-    NULL, NA, NA_real_, NA_character_, NaN, Inf, -Inf, -1, 0, 0.5, 2.5, 1e300, "", "text", "\xff",
-    "%s%n {stop()}", TRUE, character(), numeric(), c(1, NA), c(2, 1), c("a", "b"), list(), list(1),
-    list(a = NULL), matrix(1:4, 2), matrix(0, 0, 0), array(1, c(1, 1, 1)), factor("a"), 1i, raw(1),
-    data.frame(), data.frame(a = 1), sum, ~a, Sys.Date(), emptyenv(), Surv(1:2),
-    structure(list(), class = c("survnet", "net_fit"))
-  )
-}
-
-# The value of `code` or its error. Warnings and output are not what these tests judge.
-attempt <- function(code) {
-  withr::local_options(rlang_trace_top_env = environment())
-  withr::local_output_sink(nullfile())
-  tryCatch(suppressMessages(suppressWarnings(code)), error = identity)
-}
-
-# What is wrong with a result, or NULL. NA may stand for what is missing or undefined.
-fault_in <- function(result) {
-  if (inherits(result, "error")) {
-    ours <- inherits(result, c("survnet_error", "rlib_error_package_not_found")) &&
-      !inherits(result, "survnet_error_internal")
-    return(if (!ours) conditionMessage(result))
-  }
-  if (inherits(result, "summary.net_fit")) result <- result$training
-  if (inherits(result, "net_fit")) {
-    result$na.action <- NULL
-    scores <- attempt(predict(result))
-    if (!is.numeric(scores) || anyNA(scores)) {
-      return("The fit cannot predict its own rows.")
-    }
-    result <- list(result$model$members, scores)
-  }
-  numbers <- rapply(list(result), as.double, c("numeric", "matrix"), how = "unlist")
-  if (any(is.nan(numbers) | is.infinite(numbers))) "The result is not finite."
-}
+unclass_as_is <- function(value) if (inherits(value, "AsIs")) unclass(value) else value

@@ -6,7 +6,8 @@ test_that("every exported function has a maker of random calls", {
 })
 
 # SURVNET_RANDOM_CASES=10000 makes this a long run. run_case(random_case(seed)) repeats a failure.
-test_that("a random call ends in a finite result or in one of the package's errors", {
+test_that("a valid random call gives a sound result, and any other at worst one of our errors", {
+  skip_if_not_installed("Matrix")
   withr::local_preserve_seed()
   withr::local_pdf(NULL)
   seeds <- seq_len(as.integer(Sys.getenv("SURVNET_RANDOM_CASES", "200")))
@@ -16,9 +17,8 @@ test_that("a random call ends in a finite result or in one of the package's erro
     case <- random_case(seed)
     result <- run_case(case)
     refused <- refused + inherits(result, "error")
-    faults <- c(faults, sprintf("seed %d, %s(): %s", seed, case$name, fault_in(result)))
+    faults <- c(faults, sprintf("seed %d, %s(): %s", seed, case$name, faults_in(result, case)))
   }
   expect_identical(faults, character())
-  # Refusing everything would pass too.
-  expect_lt(refused / length(seeds), 0.65)
+  expect_lt(refused / length(seeds), 0.2)
 })
