@@ -62,7 +62,7 @@ check_numbers_as_text <- function(levels, name, is_factor = FALSE) {
 misread <- function(levels, is_factor) {
   parsed <- !is.na(suppressWarnings(as.numeric(levels)))
   rest <- gsub("^[\\h\\v]+|[\\h\\v]+$", "", levels[!parsed], perl = TRUE)
-  matches <- function(...) if (length(rest) > 0) grepl(paste0(...), rest, perl = TRUE) else logical()
+  matches <- function(...) grepl(paste0(...), rest, perl = TRUE)
   dates <- matches("^[0-9]{1,4}([-/. ])([0-9]{1,2}|[A-Za-z]{3,9})\\1[0-9]{1,4}([ T].*)?$")
   if (sum(dates) >= max(many_values, length(levels) / 2)) {
     return(list(rest[dates], "Convert the column with {.fn as.Date}.", what = "dates"))

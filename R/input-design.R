@@ -106,7 +106,8 @@ build_design <- function(blueprint, values, n) {
   x <- unname(values[blueprint$first])
   for (term in blueprint$coded) {
     label <- blueprint$term_labels[term$block]
-    parts <- .mapply(encode, list(values[term$inputs], encoders[term$inputs], term$full, label), NULL)
+    at <- term$inputs
+    parts <- .mapply(encode, list(values[at], encoders[at], term$full, label), NULL)
     x[[term$block]] <- Reduce(function(left, right) multiply_blocks(left, right, label), parts)
   }
   x

@@ -151,8 +151,8 @@ test_that("nothing that a fit keeps of its data holds a row name", {
   y <- Surv(named(data$time), data$status)
   fits <- list(
     survnet(Surv(time, status) ~ scale(age) + dose, data, subset = labels[-1], hidden = 0),
-    survnet(x, y, weights = named(data$age), strata = named(data$arm), offset = named(data$age / 99),
-            na.action = na.exclude, hidden = 0),
+    survnet(x, y, weights = named(data$age), strata = named(data$arm),
+            offset = named(data$age / 99), na.action = na.exclude, hidden = 0),
     mlp_fit(x, named(data$time), hidden = 0)
   )
   for (fit in fits) {

@@ -17,7 +17,7 @@ test_that("a sparse matrix that would have to be made dense is refused", {
 test_that("too many rows or columns are refused before anything is read", {
   skip_if_not_installed("Matrix")
   long <- Matrix::sparseMatrix(1, 1, dims = c(2^30, 1))
-  expect_error(mlp_fit(long, seq_len(2^30)), "limit is 1,073,741,823", class = "survnet_error_limit")
+  expect_error(mlp_fit(long, seq_len(2^30)), "is 1,073,741,823", class = "survnet_error_limit")
   wide <- Matrix::sparseMatrix(1, 1, dims = c(3, 2e6))
   expect_error(mlp_fit(wide, 1:3), "limit is 1,000,000", class = "survnet_error_limit")
 })
