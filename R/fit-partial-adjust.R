@@ -2,8 +2,12 @@
 #
 # The default model learns the outcome's score from the other columns, and also the expectation of
 # each column of the exposure, with rows weighted by the loss's curvature. A classical model of the
-# exposure and those two then has an orthogonal score: its bias is the product of their errors. Both
-# are taken out of fold, so that no row's own noise is in them.
+# exposure and those two then has an orthogonal score: its bias is the product of their errors.
+#
+# The score is taken out of fold, so that no row's own outcome is in it. The expectation is not,
+# where the other columns clearly predict the exposure. Out of fold, whatever the model fails to
+# learn stays in the residuals and confounds; but a posterior mean's own residuals are, on average,
+# orthogonal to its error.
 
 # `data` is a reader's result with each row's `unit`, and whether the weights are `counts`. Its `x`
 # says nothing of `exposure`, a matrix with a term in `terms` for each column. `control` names the
@@ -17,18 +21,21 @@ adjusting_columns <- function(data, exposure, terms, control, strata = data$stra
   pilot <- working_fit(cbind(exposure, scores), data, control)
   weights <- smooth_curvature(pilot, exposure, data, control)
   adjusted <- expected_exposure(data, exposure, terms, weights, strata, control)
-  expected <- adjusted$expected[, adjusted$predicted, drop = FALSE]
+  fitted <- working_fit(cbind(exposure, scores, adjusted$columns), data, control)
 
-  # The first score holds the exposure's effect too, as far as the other columns predict it.
-  if (ncol(learned$scores) == 1 && head_can(control$head, "offset") && ncol(expected) > 0) {
-    pilot <- working_fit(cbind(exposure, scores, expected), data, control)
-    shifted <- with_effect_offset(data, exposure, working_slopes(pilot, ncol(exposure)))
-    learned <- out_of_fold(shifted, control)
-    scores <- cbind(predictive_scores(learned, shifted, control), scores)
+  # A strong effect is noise to the first score, so another is learned with it as an offset.
+  if (fitted$model$scores == 1 && head_can(control$head, "offset")) {
+    shifted <- with_effect_offset(data, exposure, working_slopes(fitted, ncol(exposure)))
+    effect <- shifted$offset - (data[["offset"]] %||% 0)
+    curvature <- engine_derivatives(fitted, engine_labels(data))$curvature
+    if (sum(curvature * effect^2) > 0.1 * sum(data[["weights"]] %||% data$n)) {
+      learned <- out_of_fold(shifted, control)
+      scores <- predictive_scores(learned, shifted, control)
+      fitted <- working_fit(cbind(exposure, scores, adjusted$columns), data, control)
+    }
   }
-  columns <- cbind(scores, expected)
-  fitted <- working_fit(cbind(exposure, columns), data, control)
-  c(adjusted, list(columns = columns, inflation = inflation(fitted, learned, data, control)))
+  adjusted$columns <- cbind(scores, adjusted$columns)
+  c(adjusted, list(inflation = inflation(fitted, learned, data, control)))
 }
 
 # `control` under another recipe, for the same outcome.
@@ -37,7 +44,11 @@ with_recipe <- function(control, data, options = list()) {
   override(resolve_options(options, data_shape(data)), override(kept, list(verbose = FALSE)))
 }
 
-# The default model's `scores` for rows that it never saw and `in_sample`, less any offset.
+# Networks follow their own rows further than a posterior mean would. With this share of the way from
+# the held-out score, simulated effects had the least bias, with few columns and with many.
+posterior_share <- 0.6
+
+# The default model's `scores` for rows that it never saw, and `in_sample`, less any offset.
 out_of_fold <- function(data, control) {
   control <- with_recipe(control, data)
   labels <- engine_labels(data)
@@ -45,10 +56,9 @@ out_of_fold <- function(data, control) {
   totals <- rowsum(data[["weights"]] %||% rep(1, data$n), data$unit) / tabulate(data$unit)
   if (!data$counts) control$weight_scale <- sum(totals) / sum(totals^2)
   fitted <- engine_train(data[c("x", "n")], labels, control)
-  lapply(
-    list(scores = fitted$out_of_fold, in_sample = fitted$outputs), score_matrix,
-    fitted$model, data, control
-  )
+  held_out <- fitted$out_of_fold
+  in_sample <- held_out + posterior_share * (fitted$outputs - held_out)
+  lapply(list(scores = held_out, in_sample = in_sample), score_matrix, fitted$model, data, control)
 }
 
 # Rows by scores. Those of several classes mean something only against the first.
@@ -118,16 +128,25 @@ expected_exposure <- function(data, exposure, terms, weights, strata, control) {
   others$blueprint$columns <- character(sum(vapply(others$x, block_width, 0)))
   centred <- sweep(exposure, 2, column_means(exposure, weights))
   varies <- colSums(exposure != rep(exposure[1, ], each = data$n)) > 0
-  expected <- exposure - centred
+  expected <- in_sample <- exposure - centred
   for (columns in split(which(varies), terms[varies])) {
-    expected[, columns] <- expected_term(others, exposure[, columns, drop = FALSE], control)
+    learned <- expected_term(others, exposure[, columns, drop = FALSE], control)
+    expected[, columns] <- learned$scores
+    in_sample[, columns] <- learned$in_sample
   }
-  # As in predictive_scores().
   guessed <- sweep(expected, 2, column_means(expected, weights))
   sums <- function(a, b) colSums(weights * a * b)
   correlation <- sums(centred, guessed) / sqrt(sums(centred, centred) * sums(guessed, guessed))
   correlation[!varies | is.na(correlation)] <- 0
-  list(expected = expected, predicted = correlation > 0, determined = correlation^2 > 0.95)
+  # In a trial there is nothing to learn, and a fit to the exposure's noise would widen the interval.
+  statistic <- correlation * sqrt(if (data$counts) sum(weights) else max(data$unit))
+  predicted <- statistic > 2
+  columns <- expected
+  columns[, predicted] <- in_sample[, predicted]
+  list(
+    columns = columns[, statistic > 1, drop = FALSE], expected = expected, predicted = predicted,
+    determined = correlation^2 > 0.95
+  )
 }
 
 # Indicators of categories are learned as classes, and other columns as means.
@@ -142,15 +161,15 @@ expected_term <- function(others, columns, control) {
   }
   head <- if (!classes) "gaussian" else if (ncol(columns) > 1) "softmax" else "bernoulli"
   control <- c(list(head = head), control[intersect(names(control), c("threads", "seed"))])
-  scores <- out_of_fold(others, control)$scores
+  learned <- out_of_fold(others, control)
   if (!classes) {
-    return(scores)
+    return(learned)
   }
-  odds <- exp(within_range(scores, 30))
-  odds / (1 + rowSums(odds))
+  lapply(learned, function(scores) {
+    odds <- exp(pmin(scores, 30))
+    odds / (1 + rowSums(odds))
+  })
 }
-
-within_range <- function(values, size) pmin(pmax(values, -size), size)
 
 # Hazard and odds ratios are drawn towards one by whatever the score misses: by a factor of about
 # 1 + variance * reach, where the reach is a subject's curvature. As for a posterior, the variance

@@ -25,8 +25,11 @@ by_curve <- quote(0.8 * (x1^2 - 1) + 0.4 * x2)
 scenarios <- list(
   "trial, 100 noise columns" = scenario(lines, 0, columns = 103),
   "trial, curves, large effect" = scenario(curves, 0, effect = -1, columns = 30),
+  "trial, 60 weak columns, large effect" = scenario(
+    as.expression(lapply(paste0("0.13 * x", 1:60), str2lang)), 0, effect = -1, columns = 60
+  ),
   "linear confounding" = scenario(lines, by_lines),
-  "linear confounding, null effect" = scenario(lines, by_lines, effect = 0),
+  "linear confounding, null effect" = scenario(lines, by_lines, effect = 0, columns = 30),
   "U-shaped confounding" = scenario(curves, by_curve, least = 0.88),
   "wave and step confounding, null effect" = scenario(
     expression(0.8 * sin(2 * x1), 0.8 * (x2 > 0.5)), quote(sin(2 * x1) + 1.2 * (x2 > 0.5) - 0.4),
@@ -72,7 +75,8 @@ true_mean <- function(scenario, score, scale = "risk") {
 }
 
 true_difference <- function(scenario, scale) {
-  everyone <- withr::with_seed(1, draw_subjects(replace(scenario, "columns", 3), 2e5))
+  scenario$columns <- min(scenario$columns, 60)
+  everyone <- withr::with_seed(1, draw_subjects(scenario, 1e5))
   at <- function(treated) true_mean(scenario, true_score(scenario, everyone, treated), scale)
   mean(at(1) - at(0))
 }
