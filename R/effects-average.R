@@ -109,7 +109,7 @@ effect_grid <- function(column, subjects, name, given, type, is_category) {
     abort("{.val {name}} is missing in every row.")
   } else if (grid$continuous) {
     quantiles <- function(shares) {
-      unique(weighted_quantiles(column[subjects$rows], subjects$weights, shares))
+      unique(observed_quantiles(column[subjects$rows], subjects$weights, shares))
     }
     grid$values <- quantiles(if (type == "curve") c(0.025, 1:19 / 20, 0.975) else c(0.25, 0.75))
     if (length(grid$values) == 1) grid$values <- range(distinct)
@@ -119,7 +119,7 @@ effect_grid <- function(column, subjects, name, given, type, is_category) {
 }
 
 # The smallest values with at least these `shares` of the weight at or below them.
-weighted_quantiles <- function(values, weights, shares) {
+observed_quantiles <- function(values, weights, shares) {
   order <- order(values, na.last = NA)
   below <- cumsum(weights[order])
   values[order[findInterval(shares * below[length(below)] * (1 - 1e-12), below) + 1]]

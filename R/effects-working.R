@@ -14,6 +14,7 @@ working_learner <- function(fit, learner, question) {
   position <- if (is.null(learner$formula)) question$position else match(name, names(learner$data))
   values <- column_of(learner$data, position)
   if (is_text(values)) values <- readable_column(values)
+  design$y$cause <- fit$y[["cause"]]
   design$weights <- response_weights(design)
   design[c("unit", "counts")] <- list(group_codes(learner$unit), learner$counted)
   coding <- effect_coding(values, question, design)
@@ -83,7 +84,10 @@ within_rows <- function(sample, rows) {
 # How values become columns: the `points` are categories, or the knots of a `spline`.
 effect_coding <- function(values, question, design) {
   weights <- design$weights %||% rep(1, design$n)
-  events <- if (is.null(design$y[["status"]])) 1 else design$y$status > 0
+  status <- engine_labels(design)$status
+  events <- if (is.null(status)) 1 else status > 0
+  cause <- match(question$scale$cause, design$y[["causes"]], nomatch = 0)
+  if (any(cause > 0)) events <- design$y$status == cause
   # Survey weights may be small, and a table's weights are its subjects.
   events <- pmax(weights, 1) * events
   points <- sort(unique(values), method = "radix")
@@ -93,7 +97,7 @@ effect_coding <- function(values, question, design) {
     # Harrell's (2015) choice of knots.
     shares <- if (sum(events) < 100) c(0.1, 0.5, 0.9) else c(0.05, 0.35, 0.65, 0.95)
     if (sum(events) >= 300) shares <- c(0.05, 0.275, 0.5, 0.725, 0.95)
-    knots <- unique(weighted_quantiles(values, weights, shares))
+    knots <- unique(observed_quantiles(values, weights, shares))
     if (length(knots) < 3 && length(points) > 2) {
       knots <- unique(points[ceiling(shares * length(points))])
     }

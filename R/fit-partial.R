@@ -155,6 +155,8 @@ train_beside <- function(parts, slopes, control) {
   }))
   for (score in seq_len(scores)) {
     model$centre[owner == score] <- fits[[score]]$model$centre[owner == score]
+    own <- rep_len(owner == score, length(fitted$out_of_fold))
+    fitted$out_of_fold[own] <- fits[[score]]$out_of_fold[own]
     model$centre[score] <- model$centre[score] -
       sum(column_means(exposure, rest[["weights"]]) * slopes[, score])
   }

@@ -14,15 +14,18 @@
 #' For a fit without shrinkage (`hidden = 0` and no `penalty`), the intervals assume that its
 #' formula is right.
 #'
-#' Any other fit is drawn towards the average, most of all for unusual patients, so its intervals
-#' also allow for bias and are not symmetric. A resample holds less information and is shrunk more,
-#' which shows the direction and size of that bias. The resamples are always fits of the default
-#' model, whose shrinkage follows the data: options set by hand can leave a bias that no resample
-#' shows. The interval is then stretched to hold the fit's own prediction.
+#' Any other fit is drawn towards the average, and resampling does not show by how much. Its
+#' intervals are widened for bias in two ways. A resample holds less information and is shrunk more,
+#' so the interval is stretched to the other side by as much. And no resample shows a curve or
+#' interaction that the data is too small to reveal, so every risk score gets a further variance of
+#' `3 / sqrt(events)`. What cannot be detected falls at that rate; the factor
+#' comes from simulations. Where the truth is simple, the intervals are wider than they need be.
 #'
-#' The intervals cover at their `level` on average over patients, and not for each. They cannot
-#' allow for an effect too weak or too rare for the data to show, nor for patients unlike any in
-#' the data. `bench/coverage.R` in the package's repository measures their coverage.
+#' The resamples of such a fit are always of the default model, since options set by hand can leave
+#' a bias of any size. The interval is then stretched to hold the fit's own prediction.
+#'
+#' The intervals cover at their `level` on average over patients like those in the data, and not for
+#' each. `bench/coverage.R` in the package's repository measures their coverage.
 #'
 #' @inheritSection net_cv Parallel runs
 #' @param fit A fit from [survnet()], [mlp_fit()] or [net_tune()].
@@ -91,87 +94,4 @@ bootstrap_prediction <- function(fit, request, anchor = NULL) {
 mean_lp <- function(fit, data, request) {
   request$newdata <- data
   mean(bootstrap_prediction(fit, request), na.rm = TRUE)
-}
-
-prediction_limits <- function(fit, learner, request, estimate, resamples, level) {
-  arguments <- list(request = request)
-  if (request$type == "lp" && head_can(fit$head, "proportional")) {
-    arguments$anchor <- list(data = learner$data, mean = mean_lp(fit, learner$data, request))
-  }
-  centre <- estimate <- as.vector(estimate)
-  shrunken <- !is_unshrunken(fit)
-  if (shrunken && !is_default(learner$options, learner$search)) {
-    learner$options <- learner$options[intersect(names(learner$options), model_options)]
-    learner$search <- NULL
-    centre <- as.vector(suppressWarnings(
-      do.call(bootstrap_prediction, c(list(refit(learner)), arguments))
-    ))
-  }
-  draws <- bootstrap_draws(learner, bootstrap_prediction, arguments, resamples)
-  link <- prediction_link(fit, request, length(estimate))
-  critical <- stats::qt((1 + level) / 2, attr(draws, "df"))
-  limits <- link$from(linked_limits(link$to(centre), link$to(draws), critical, shrunken))
-  if (request$type == "quantile") limits <- with_unreached(limits, estimate, draws, level, fit)
-  structure(
-    data.frame(
-      lower = pmin(limits[, 1], estimate, na.rm = request$type == "quantile"),
-      upper = pmax(limits[, 2], estimate)
-    ),
-    description = paste0(
-      percent(level), " intervals from ", ncol(draws), " bootstrap fits",
-      if (shrunken) " of the default model, widened for its bias"
-    ),
-    failures = attr(draws, "failures")
-  )
-}
-
-# A resample is worth half the subjects, so its mean lies from the estimate in the direction of the
-# bias.
-linked_limits <- function(centre, draws, critical, shrunken) {
-  mean <- rowMeans(draws, na.rm = TRUE)
-  error <- sqrt(rowSums((draws - mean)^2, na.rm = TRUE) / (rowSums(!is.na(draws)) - 1))
-  corrected <- if (shrunken) centre + (centre - mean) else centre
-  cbind(pmin(centre, corrected) - critical * error, pmax(centre, corrected) + critical * error)
-}
-
-# Functions `to` and `from` a scale on which the predictions are nearer normal. Each value is kept
-# a little inside its range, and a limit that reaches so far is the end of the range.
-prediction_link <- function(fit, request, size) {
-  type <- request$type
-  shares <- type %in% c("survival", "cif", "rmst") ||
-    inherits(fit, "mlp_fit") && fit$y$kind != "regression"
-  if (shares) {
-    most <- if (type == "rmst") rep(request$times, each = size / length(request$times)) else 1
-    edge <- stats::qlogis(1e-4)
-    return(list(
-      to = function(values) {
-        pmin(pmax(stats::qlogis(pmin(values / pmax(most, 1e-300), 1)), edge), -edge)
-      },
-      from = function(values) {
-        most * ifelse(abs(values) >= -edge, values > 0, stats::plogis(values))
-      }
-    ))
-  }
-  if (type == "quantile") {
-    last <- fit$last_time
-    return(list(to = function(times) log(pmax(replace(times, is.na(times), last), 1e-6 * last)),
-                from = exp))
-  }
-  if (type == "cumhaz" || head_can(fit$head, "counts")) {
-    return(list(to = function(values) log(pmax(values, 1e-8)),
-                from = function(values) exp(values) * (values > log(1e-8))))
-  }
-  list(to = identity, from = identity)
-}
-
-# A quantile that a curve never reaches lies after the follow-up, by an unknown amount. It was
-# taken to be the last time, which hides spread, so the lower limit is at most the percentile.
-with_unreached <- function(limits, estimate, draws, level, fit) {
-  for (row in which(is.na(estimate) | rowSums(is.na(draws)) > 0)) {
-    times <- replace(draws[row, ], is.na(draws[row, ]), Inf)
-    low <- stats::quantile(times, (1 - level) / 2, names = FALSE, type = 1)
-    limits[row, 1] <- if (all(is.na(draws[row, ]))) NA else min(limits[row, 1], low)
-  }
-  if (head_can(fit$head, "baseline")) limits[which(limits[, 2] >= fit$last_time), 2] <- NA
-  limits
 }
