@@ -106,38 +106,6 @@ follow_subjects <- function(path, data) {
   path
 }
 
-check_paths <- function(rows, states, labels, dropped) {
-  later <- which(!rows$first)
-  wait <- rows$start[later] - rows$stop[later - 1]
-  slack <- if (all(wait == round(wait))) 0 else 1e-8 * max(rows$stop)
-  # A gap in one state is only time not at risk. With more, it may hide a move.
-  moving <- any(rows$from != rows$from[1])
-  faults <- list(
-    overlap = later[wait < -slack], gap = if (moving) later[wait > slack],
-    jump = which(rows$from != rows$reached)
-  )
-  kind <- names(which(lengths(faults) > 0))[1]
-  if (is.na(kind)) {
-    return(invisible())
-  }
-  row <- faults[[kind]][1]
-  subjects <- readable(as.character(labels[unique(rows$id[faults[[kind]]])]))
-  abort(c(
-    switch(kind,
-      overlap = "The rows of subject {.val {subjects[1]}} overlap: one stops at
-                 {.val {rows$stop[row - 1]}} and the next starts at {.val {rows$start[row]}}.",
-      gap = "The rows of subject {.val {subjects[1]}} leave a gap, from {.val {rows$stop[row - 1]}}
-             to {.val {rows$start[row]}}.",
-      jump = "Subject {.val {subjects[1]}} makes an impossible move at {.val {rows$start[row]}}: it
-              was in {.val {states[rows$reached[row]]}}, but {.arg istate} says
-              {.val {states[rows$from[row]]}}."
-    ),
-    x = if (length(subjects) > 1) "The same holds for {quoted(subjects[-1])}.",
-    i = if (dropped && kind == "gap") "Rows left out, as for missing values, may be the reason.",
-    i = "A multi-state model needs each subject's whole path: see {.fn survival::survcheck}."
-  ), "multistate")
-}
-
 # Where the curves start, as in survfit().
 initial_shares <- function(data, path) {
   y <- data$y

@@ -119,6 +119,7 @@ survnet <- function(formula, data, head = "cox", ties = "efron", weights, subset
     arguments, environment(), options, if (!missing(na.action)) na.action, state_outcome,
     always_intercept = head_can(model$head, "baseline")
   )
+  warn_of_pooled_moves(data)
   data <- with_states(data)
   if (missing(ties) && !is.null(data$y[["states"]])) model$ties <- "breslow"
   check_head(data, model$head)

@@ -119,6 +119,8 @@ test_that("whatever would pool the states refuses", {
   for (head in setdiff(c(survival_heads, "finegray"), "cox")) {
     expect_abort(survnet(illness, data, head, id = id), "multi-state")
   }
+  expect_warn(survnet(illness, data[order(data$id), ], hidden = 0), "multi-state")
+  expect_warn(survnet(Surv(stop, to) ~ x, data, id = id, hidden = 0), "multi-state")
   expect_abort(survnet(Surv(start, stop, to == "dead") ~ x, data, istate = from), "factor")
   fit <- quick_survnet(illness, data, id = id, istate = from)
   for (type in c("survival", "cif", "rmst", "quantile")) {
