@@ -1,24 +1,23 @@
 # update(recalibrate =): the head is fitted to a new population, and what was learned stays.
 
 recalibrate_fit <- function(fit, data, ..., what, x, y = NULL, weights = NULL, subset = NULL,
-                            strata = NULL, offset = NULL) {
+                            id = NULL, istate = NULL, strata = NULL, offset = NULL) {
   what <- one_of(what, c("baseline", "slope"), "recalibrate")
   if (...length() > 0) {
     abort(c(
       "{.arg {rlang::names2(rlang::enexprs(...))}} cannot be given with {.arg recalibrate}, which
        trains nothing.",
-      i = "It takes {.arg data}, {.arg weights}, {.arg subset}, and for a fit without a formula
-           {.arg y}, {.arg strata} and {.arg offset}."
+      i = "It takes {.arg data}, {.arg weights}, {.arg subset}, {.arg id}, {.arg istate}, and for a
+           fit without a formula {.arg y}, {.arg strata} and {.arg offset}."
     ), "argument")
   }
-  check_one_state(fit)
   given <- rlang::enquos(
-    data = data, x = x, y = y, weights = weights, subset = subset, strata = strata, offset = offset,
-    .ignore_empty = "all"
+    data = data, x = x, y = y, weights = weights, subset = subset, id = id, istate = istate,
+    strata = strata, offset = offset, .ignore_empty = "all"
   )
   if (missing(data) && !missing(x)) data <- x
   data <- check_rows(data, "data")
-  given$weights <- recalibration_weights(fit, given$weights, data)
+  given <- with_own_columns(given, fit$call, data)
   new <- read_population(fit, data, y, given)
   training <- if (inherits(fit, "mlp_fit")) by_outcome(new) else new
   targets <- if (inherits(fit, "mlp_fit")) {
@@ -34,20 +33,24 @@ recalibrate_fit <- function(fit, data, ..., what, x, y = NULL, weights = NULL, s
   recalibrated(fit, found, new, what)
 }
 
-# As in any update, the weights of the call hold, if the new data has their columns.
-recalibration_weights <- function(fit, weights, data) {
-  own <- fit$call[["weights"]]
-  if (!rlang::quo_is_null(weights) || is.null(own)) {
-    return(weights)
+# As in any update, the call's weights and subjects hold, if the new data has their columns.
+with_own_columns <- function(given, call, data) {
+  for (name in intersect(c("weights", "id", "istate"), names(call))) {
+    columns <- all.vars(call[[name]])
+    if (!rlang::quo_is_null(given[[name]])) next
+    if (length(columns) > 0 && all(columns %in% names(data))) {
+      given[[name]] <- rlang::new_quosure(call[[name]], globalenv())
+    } else if (name == "weights") {
+      warn(c(
+        "The fit is weighted, but {.arg data} lacks {.code {brief(call$weights)}}, so its rows count
+         alike.",
+        i = "Give {.arg weights}, or {.code weights = 1} if they should."
+      ), "unweighted")
+    } else if (name == "istate") {
+      abort("{.arg data} lacks {.code {brief(call$istate)}}: give its rows' {.arg istate}.")
+    }
   }
-  if (length(all.vars(own)) > 0 && all(all.vars(own) %in% names(data))) {
-    return(rlang::new_quosure(own, globalenv()))
-  }
-  warn(c(
-    "The fit is weighted, but {.arg data} lacks {.code {brief(own)}}, so its rows count alike.",
-    i = "Give {.arg weights}, or {.code weights = 1} if they should."
-  ), "unweighted")
-  weights
+  given
 }
 
 # The usable rows as a reader gives them, with the fit's columns and coding of the outcome.
@@ -62,7 +65,8 @@ read_population <- function(fit, data, y, given) {
   new <- read_newdata(blueprint, data, strata, row_values(given$offset, data, "offset"), "data")
   aligned <- Filter(Negate(is.null), list(
     y = response_column(y, "y", new$n), weights = row_weights(given$weights, data),
-    offset = new$offset, strata = new$strata
+    id = one_for_each_row(given$id, data, "id"), offset = new$offset, strata = new$strata,
+    istate = one_for_each_row(given$istate, data, "istate")
   ))
   chosen <- subset_rows(row_values(given$subset, data, "subset"), new$n, rownames(data))
   kept <- keep_rows(list(values = new$x, fixed = aligned, rows = seq_len(new$n)), chosen)
@@ -79,6 +83,8 @@ read_population <- function(fit, data, y, given) {
     x = kept$values, n = length(kept$rows), rows = kept$rows, blueprint = blueprint,
     dropped = dropped[dropped > 0], na.action = usable$na.action
   ))
+  if (!is.null(new[["id"]])) new[c("id", "id_labels")] <- list(group_codes(new$id), unique(new$id))
+  if (!is.null(new$istate)) new$istate <- as_categories(new$istate)
   if (!is.null(new$strata)) {
     # A stratum without rows here has no baseline hazard.
     present <- sort(unique(new$strata))
@@ -116,17 +122,20 @@ with_new_strata <- function(blueprint, data, strata = NULL) {
 }
 
 population_times <- function(fit, new) {
-  y <- survival_outcome(new$y, "y")
-  if (!setequal(y$causes, fit$y$causes)) {
-    abort("The outcome of {.arg data} has other causes than that of the fit.")
+  y <- state_outcome(new$y, "y")
+  if (is.null(fit$y[["states"]])) {
+    if (!setequal(y$causes, fit$y$causes)) {
+      abort("The outcome of {.arg data} has other causes than that of the fit.")
+    }
+    if (!is.null(y$causes)) y$status <- c(0L, match(y$causes, fit$y$causes))[y$status + 1L]
+    y["causes"] <- list(fit$y$causes)
+    y$first_state <- fit$y[["first_state"]]
   }
-  if (!is.null(y$causes)) y$status <- c(0L, match(y$causes, fit$y$causes))[y$status + 1L]
-  y["causes"] <- list(fit$y$causes)
-  y$cause <- fit$y[["cause"]]
   # A head that cuts time knows nothing past its last interval.
   if (!is.null(fit[["cuts"]])) y$status[y$time > max(fit$cuts)] <- 0L
   new$y <- y
-  check_head(new, fit$control)
+  new$y <- y <- outcome_like(fit, new)
+  check_head(new, fit$head)
   if (!any(y$status == (y[["cause"]] %||% y$status) & y$status > 0)) {
     abort("{.arg data} has no events to recalibrate by.")
   }
@@ -135,6 +144,7 @@ population_times <- function(fit, new) {
 
 population_values <- function(fit, new) {
   y <- fit$y
+  y$tally <- NULL
   if (y$kind == "binary") {
     seen <- observed_values(new$y, y)
     y$values <- unname(replace(seen$values, is.nan(seen$values), 0))
@@ -163,6 +173,7 @@ recalibrated_call <- function(fit, given) {
 
 recalibrated <- function(fit, found, new, what) {
   if (inherits(fit, "survnet")) {
+    fit$first_time <- if (!is.null(new$y$start)) min(new$y$start)
     fit$last_time <- min(max(new$y$time), if (!is.null(fit[["cuts"]])) max(fit$cuts))
     if (!is.null(fit[["scale"]])) fit$scale <- exp(found$model$head$spread$log_scale)
     if (head_can(fit$head, "proportional")) {
@@ -176,7 +187,17 @@ recalibrated <- function(fit, found, new, what) {
   fit[c("model", "outputs", "loss")] <- found[c("model", "outputs", "loss")]
   slope <- found$slope * (fit[["recalibration"]]$slope %||% 1)
   fit$recalibration <- list(what = what, slope = slope)
+  if (!is.null(fit[["learned"]])) fit$learned <- scaled_effects(fit$learned, found$slope)
   # These describe the rows that it was trained on.
   fit[c("inference", "out_of_fold", "stripped")] <- NULL
   fit
+}
+
+scaled_effects <- function(learned, slope) {
+  learned$effects$values <- slope * learned$effects$values
+  learned$effects$linear$coefficients <- slope * learned$effects$linear$coefficients
+  learned$means <- slope * learned$means
+  learned$variances <- slope^2 * learned$variances
+  learned$interactions <- abs(slope) * learned$interactions
+  learned
 }

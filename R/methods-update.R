@@ -5,13 +5,13 @@
 #'
 #' @section Recalibration:
 #' `update(fit, data = new, recalibrate = "baseline")` estimates from `new` only the baseline hazard
-#' (of each cause and stratum, new strata too), or the intercepts and any scale. `"slope"` also
-#' estimates one factor on all effects, which is `fit$recalibration$slope`. This equals a regression
-#' with the fit's score as an offset, or as its only predictor.
+#' (of each cause, transition and stratum, new strata too), or the intercepts and any scale.
+#' `"slope"` also estimates one factor on all effects, which is `fit$recalibration$slope`. This
+#' equals a regression with the fit's score as an offset, or as its only predictor.
 #'
-#' The other arguments are `weights` (by default those of the call, if `new` has their columns) and
-#' `subset`; and for a fit without a formula `y`, `strata` and `offset`. A head that cuts time keeps
-#' its intervals, and censors follow-up after the last. Multi-state fits cannot be recalibrated.
+#' The other arguments are `weights`, `id` and `istate` (by default those of the call, if `new` has
+#' their columns) and `subset`; and for a fit without a formula `y`, `strata` and `offset`. A head
+#' that cuts time keeps its intervals, and censors follow-up after the last.
 #'
 #' The result's fitted values, residuals and likelihood are those of `new`. It has no standard
 #' errors and cannot be resampled, since it rests on two sets of rows. Judge it on a third.

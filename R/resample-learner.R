@@ -5,6 +5,7 @@
 #   table                          `data` with all the columns given, if `whole_table`
 #   model                          the outcome's kind, levels and causes, as in as_scorable()
 #   rows, given_rows               which of the rows given those are, and how many were given
+#   columns_per_event              of the design; without censoring every row is an event
 #   written                        the user's expressions for weights, id and subset
 
 learner_rows <- function(learner, rows) {

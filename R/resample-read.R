@@ -49,6 +49,8 @@ with_task <- function(learner) {
   design <- learner_design(learner)
   learner$model[c("kind", "levels", "causes")] <-
     list(design$y[["kind"]] %||% "survival", design$y[["levels"]], design$y[["causes"]])
+  shape <- data_shape(design)
+  learner$columns_per_event <- shape$columns / shape$events
   if (!is.null(design$family)) {
     learner$options$family <- design$family
     learner$options$tau <- family_tau(design$family, learner$options[["tau"]])

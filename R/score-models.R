@@ -48,7 +48,7 @@ scorable_network <- function(fit) {
       means = function(data) as.matrix(stats::predict(fit, data, type = "response"))
     )))
   }
-  subdistribution <- fit$head %in% heads_that_can("subdistribution")
+  subdistribution <- head_can(fit$head, "subdistribution")
   causes <- fit$y$causes
   if (subdistribution && !is.null(causes)) attr(causes, "fitted") <- fit$cause
   c(shared, list(

@@ -7,7 +7,8 @@
 #' The linear model has the same formula and `hidden = 0`: Cox regression (Fine-Gray for that head;
 #' Weibull or the network's own distribution for interval censoring), or that of the `family`. When
 #' the network keeps rows with missing predictors, the linear model gets them too, filled in with
-#' the training fold's median or commonest value. Both are always scored on the same rows.
+#' the training fold's median or commonest value. Both are always scored on the same rows. With as
+#' many columns as events, the linear model gets an untuned ridge `penalty` of columns over events.
 #'
 #' Calibration (`oe_ratio`, `slope`, `ici`, `e50`, `e90` and the curves) is judged on the held-out
 #' predictions of all folds together, with the intervals of [net_score()], averaged over `repeats`.
@@ -125,8 +126,8 @@ cv_heading <- function(assignment, scoring, learner) {
     " on ", length(unique(learner$rows)), " rows",
     if (max(learner$unit) < nrow(assignment)) paste(" of", max(learner$unit), "subjects"),
     if (max(learner$unit) > length(unique(learner$rows))) " of counts, split by subject",
-    ", with ", percent(scoring$level), " intervals",
-    ranking_note(scoring)
+    ", with ", percent(scoring$level), " intervals", ranking_note(scoring),
+    if (learner$columns_per_event >= 1) "; the linear model has a ridge penalty"
   )
 }
 
@@ -186,6 +187,8 @@ linear_learner <- function(learner) {
   } else if (any(learner_heads(learner) %in% heads_that_can("subdistribution"))) {
     kept$head <- heads_that_can("subdistribution")[1]
   }
+  # Such wide data has no finite fit. This penalty is a prior variance of 1 for the whole score.
+  if (learner$columns_per_event >= 1) kept$penalty <- learner$columns_per_event
   learner$options <- c(kept, hidden = 0)
   learner["search"] <- list(NULL)
   learner

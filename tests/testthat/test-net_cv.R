@@ -185,3 +185,29 @@ test_that("bad input is refused before any fit", {
   refused(net_cv(coxph(formula, data), data), "coxph")
   refused(net_cv(formula, data, head = "none"), "none")
 })
+
+test_that("with more columns than events the linear model is a ridge regression", {
+  data <- simulated_cohort(80)
+  x <- withr::with_seed(2, data$x + matrix(rnorm(80 * 100, sd = 2), 80))
+  y <- Surv(data$time, data$status)
+  expect_no_warning(cv <- net_cv(x, y, folds = rep(1:2, 40), metrics = "harrell", control = quick))
+  expect_gt(cv$estimate[cv$model == "linear"], 0.65)
+  expect_output(print(cv), "ridge")
+})
+
+test_that("a Fine-Gray network is cross-validated for its cause, beside the linear one", {
+  data <- simulated_cohort(200, causes = 2)
+  formula <- Surv(time, event) ~ x + z
+  fit <- survnet(formula, data, head = "finegray", cause = "death", control = quick)
+  run <- function(...) withr::with_seed(1, net_cv(..., folds = rep(1:2, 100), times = 0.5))
+  cv <- run(fit, data)
+  expect_equal(cv, run(formula, data, head = "finegray", cause = "death", control = quick))
+  peer <- coxph(Surv(fgstart, fgstop, fgstatus) ~ x + z, weights = fgwt, model = TRUE,
+                finegray(formula, data[c(FALSE, TRUE), ], etype = "death"))
+  expect_equal(subset(attr(cv, "predictions"), model == "linear" & fold == 1)$risk,
+               1 - c(summary(survfit(peer, data[c(TRUE, FALSE), ]), times = 0.5)$surv),
+               tolerance = 1e-5)
+  tuned <- net_tune(formula, data, list(head = c("cox", "finegray")), cause = "death", hidden = 0,
+                    folds = 2)
+  expect_equal(tuned$estimate[1], tuned$estimate[2], tolerance = 0.1)
+})

@@ -113,3 +113,35 @@ test_that("without recalibrate new data is fitted anew, and what cannot be done 
                tolerance = 1e-6)
   expect_warning(update(weighted, data = old, recalibrate = "slope"), "weights")
 })
+
+test_that("Fine-Gray and multi-state fits get coxph's curves with their effects held fixed", {
+  formula <- Surv(time, event) ~ x + z
+  fit <- survnet(formula, simulated_cohort(200, causes = 2), "finegray", cause = 2, hidden = 0)
+  new <- transform(simulated_cohort(200, seed = 2, causes = 2), time = time / 2)
+  peer <- coxph(Surv(fgstart, fgstop, fgstatus) ~ x + z, finegray(formula, new, etype = "death"),
+                weights = fgwt, init = coef(fit), iter.max = 0, model = TRUE)
+  moved <- update(fit, data = new, recalibrate = "baseline")
+  expect_equal(c(predict(moved, new[1:3, ], type = "cif", times = 0.3)),
+               1 - c(summary(survfit(peer, new[1:3, ]), times = 0.3)$surv), tolerance = 1e-6)
+
+  data <- tmerge(myeloid[c("id", "trt")], myeloid, id = id, death = event(futime, death),
+                 response = event(crtime))
+  data$state <- factor(pmax(2 * data$death, data$response), 0:2, c("none", "response", "death"))
+  formula <- Surv(tstart, tstop, state) ~ trt
+  fit <- survnet(formula, data[data$id <= 300, ], id = id, hidden = 0)
+  new <- data[data$id > 300, ]
+  peer <- coxph(formula, new, id = id, init = c(coef(fit)), iter.max = 0, model = TRUE)
+  moved <- update(fit, data = new, recalibrate = "baseline")
+  expect_equal(c(predict(moved, data.frame(trt = "B"), type = "state", times = 365)),
+               c(summary(survfit(peer, data.frame(trt = "B")), times = 365)$pstate),
+               tolerance = 1e-3)
+})
+
+test_that("a default fit's effects follow the slope, and a stripped fit gets rows again", {
+  fit <- survnet(Surv(time, status) ~ x + site, old, threads = 1)
+  moved <- update(net_strip(fit), data = new, recalibrate = "slope")
+  slope <- moved$recalibration$slope
+  expect_equal(fitted(moved), slope * predict(fit, new), tolerance = 1e-5)
+  expect_equal(predict(moved, new, type = "terms"), slope * predict(fit, new, type = "terms"),
+               tolerance = 1e-5, ignore_attr = TRUE)
+})

@@ -14,7 +14,7 @@ test_that("copies, clusters and matched sets stay in one fold, and parted copies
   expect_warning(linear_cv(formula, data[rows, ], metrics = "harrell", folds = rep(1:2, 100)),
                  "Copies")
   data <- transform(data[-5, ], set = seq_along(x) %/% 4)
-  for (term in c(. ~ . + cluster(set))) {
+  for (term in c(. ~ . + cluster(set), . ~ . + strata(set))) {
     expect_no_warning(cv <- linear_cv(update(formula, term), data))
     expect_true(whole(cv, data$set))
     expect_gt(metric_of(cv, "harrell")[1], 0.6)
@@ -113,4 +113,7 @@ test_that("moves between states are refused", {
                  death = event(futime, death), response = event(crtime))
   data$state <- factor(pmax(2 * data$death, data$response), 0:2, c("none", "response", "death"))
   expect_error(net_cv(Surv(tstart, tstop, state) ~ trt, data, id = id), "multi-state")
+  fit <- survnet(Surv(tstart, tstop, state) ~ trt, data, id = id, hidden = 0)
+  expect_error(net_score(fit, data), "multi-state")
+  expect_error(net_tune(fit, data), "multi-state")
 })

@@ -145,3 +145,19 @@ test_that("counts, shares and several classes are scored by their likelihoods", 
   fit <- nnet::multinom(Species ~ Sepal.Length, iris, trace = FALSE)
   expect_equal(metric_of(net_score(fit, iris), "log_loss"), deviance(fit) / 300)
 })
+
+test_that("a Fine-Gray fit scores as riskRegression's own does, for its cause alone", {
+  skip_if_not_installed("riskRegression")
+  skip_if_not_installed("cmprsk")
+  data <- simulated_cohort(200, causes = 2)
+  new <- simulated_cohort(200, seed = 2, causes = 2)
+  Hist <- prodlim::Hist # nolint: object_name_linter.
+  peer <- riskRegression::FGR(Hist(time, status) ~ x + z, data, cause = 2)
+  fit <- survnet(Surv(time, factor(status)) ~ x + z, data, head = "finegray", cause = "2",
+                 hidden = 0)
+  metrics <- c("harrell", "auc", "brier", "ici")
+  expect_equal(net_score(fit, new, 0.5, metrics = metrics)$estimate,
+               net_score(peer, new, 0.5, metrics = metrics)$estimate, tolerance = 1e-3)
+  expect_error(net_score(fit, new, 0.5, cause = "1"), "alone", class = "survnet_error")
+  expect_error(net_score(fit, new, 0.5, landmark = 0.1), "landmark", class = "survnet_error")
+})
