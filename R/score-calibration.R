@@ -33,7 +33,7 @@ smooth_fit <- function(panel, observed, scoring) {
   link <- if (scoring$kind == "regression") identity else finite_link(family, panel$predicted)
   scores <- link(panel$predicted)
   shares <- if (is.null(panel$time)) c(0.05, 0.35, 0.65, 0.95) else c(0.1, 0.5, 0.9)
-  basis <- spline_basis(scores, weighted_quantiles(scores, observed$weights, shares))
+  basis <- spline_basis(scores, midpoint_quantiles(scores, observed$weights, shares))
   fit <- if (is.null(panel$time)) {
     small_glm(basis$x, panel$outcome, observed$weights, family)
   } else {
@@ -133,7 +133,7 @@ small_glm <- function(x, y, weights, family) {
 }
 
 # A weight counts as copies of its value. Where a share falls between two values, their mean.
-weighted_quantiles <- function(values, weights, shares) {
+midpoint_quantiles <- function(values, weights, shares) {
   order <- order(values)
   running <- cumsum(weights[order])
   passed <- findInterval(c(shares - 1e-11, shares + 1e-11) * running[length(running)], running)
@@ -154,7 +154,7 @@ error_measures <- function(fit, design, predicted, weights) {
   ici$influence <- ici$influence + through_curve(1)
   # A percentile moves as the tenth of the rows around it do.
   window <- c(-0.05, 0, 0.05)
-  around <- matrix(weighted_quantiles(distance, weights, c(0.5 + window, 0.9 + window)), 3)
+  around <- matrix(midpoint_quantiles(distance, weights, c(0.5 + window, 0.9 + window)), 3)
   percentiles <- lapply(c(e50 = 1, e90 = 2), function(column) {
     at <- around[, column]
     own <- weighted_measure(distance > at[2], weights)$influence * (at[3] - at[1]) / 0.1
@@ -169,7 +169,7 @@ smooth_curve <- function(panel, observed, scoring) {
   if (is.null(fit)) {
     return(NULL)
   }
-  ends <- weighted_quantiles(panel$predicted, observed$weights, c(0.01, 0.99))
+  ends <- midpoint_quantiles(panel$predicted, observed$weights, c(0.01, 0.99))
   predicted <- unique(seq(ends[1], ends[2], length.out = 100))
   design <- fit$design(predicted)
   linear <- as.vector(design %*% fit$estimates)

@@ -45,7 +45,7 @@ time_panel <- function(time, predicted, observed, scoring) {
 
 calibration_groups <- function(panel, observed, scoring) {
   groups <- min(10, max(2, length(panel$predicted) %/% 30))
-  breaks <- weighted_quantiles(panel$predicted, observed$weights, seq_len(groups - 1) / groups)
+  breaks <- midpoint_quantiles(panel$predicted, observed$weights, seq_len(groups - 1) / groups)
   group <- findInterval(panel$predicted, breaks, left.open = TRUE)
   bounds <- if (scoring$kind == "regression") c(-Inf, Inf) else c(0, 1)
   points <- vapply(unname(split(seq_along(group), group)), function(rows) {

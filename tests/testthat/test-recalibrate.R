@@ -133,8 +133,8 @@ test_that("Fine-Gray and multi-state fits get coxph's curves with their effects 
   peer <- coxph(formula, new, id = id, init = c(coef(fit)), iter.max = 0, model = TRUE)
   moved <- update(fit, data = new, recalibrate = "baseline")
   expect_equal(c(predict(moved, data.frame(trt = "B"), type = "state", times = 365)),
-               c(summary(survfit(peer, data.frame(trt = "B")), times = 365)$pstate),
-               tolerance = 1e-3)
+               c(summary(survfit(peer, data.frame(trt = "B"), stype = 1), times = 365)$pstate),
+               tolerance = 1e-6)
 })
 
 test_that("a default fit's effects follow the slope, and a stripped fit gets rows again", {
@@ -142,6 +142,5 @@ test_that("a default fit's effects follow the slope, and a stripped fit gets row
   moved <- update(net_strip(fit), data = new, recalibrate = "slope")
   slope <- moved$recalibration$slope
   expect_equal(fitted(moved), slope * predict(fit, new), tolerance = 1e-5)
-  expect_equal(predict(moved, new, type = "terms"), slope * predict(fit, new, type = "terms"),
-               tolerance = 1e-5, ignore_attr = TRUE)
+  expect_equal(sqrt(moved$learned$variances), slope * sqrt(fit$learned$variances))
 })
