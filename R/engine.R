@@ -43,6 +43,8 @@ heads_that_can <- function(what) names(Filter(function(can) all(can[what]), head
 engine_train <- function(data, labels, control) {
   frame <- environment()
   bar <- NULL
+  # cli cannot set this up itself from under the engine's call.
+  on.exit(if (!is.null(bar)) cli::cli_progress_done(bar))
   show <- function(epochs, loss) {
     bar <<- bar %||% cli::cli_progress_bar("Training", total = control$epochs, .envir = frame)
     status <- sprintf("epoch %d, loss %.4g", as.integer(epochs), loss)
