@@ -13,6 +13,7 @@ engine_spec <- function(control) {
     ensemble = control$ensemble, keep_best = control$keep_best,
     early_stopping = if (control$validation > 0) control[c("validation", "patience", "tolerance")],
     additive = isTRUE(control[["additive"]]), weight_scale = control[["weight_scale"]] %||% 1,
+    residual = isTRUE(control[["residual"]]),
     gates = if (!is.null(control[["gate_penalty"]])) {
       list(penalty = control$gate_penalty, screening = control$screening)
     },

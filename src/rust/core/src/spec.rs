@@ -25,6 +25,8 @@ pub struct Spec {
     pub early_stopping: Option<EarlyStopping>,
     /// Whether the networks are joined by an additive model, which needs held-out rows.
     pub additive: bool,
+    /// Whether the networks learn only what that model leaves.
+    pub residual: bool,
     /// The case weights times this count independent subjects.
     pub weight_scale: f64,
     pub gates: Option<Gating>,

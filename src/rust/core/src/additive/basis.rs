@@ -160,12 +160,13 @@ impl Basis {
         }
         let correlation =
             4.0 * self.product(&straight, &scores) / present * unit(&straight) * unit(&scores);
-        let skewed = correlation < WELL_SHAPED;
+        let skewed = correlation < crate::train::knob("WELL", WELL_SHAPED);
         let line = if skewed { scores } else { straight };
         let line = line.map(|value| value * unit(&line));
         found.push(line);
+        let by = if crate::train::knob("RANK", 0.0) > 0.0 { line.map(|value| (1.2 * value).tanh()) } else { line };
         while found.len() < knots {
-            let raised = self.function(|at| found[found.len() - 1][at] * line[at]);
+            let raised = self.function(|at| found[found.len() - 1][at] * by[at]);
             let curve = self.without(self.without(raised, &found), &found);
             if self.product(&curve, &curve) < 1e-10 * self.product(&raised, &raised) {
                 break;

@@ -8,6 +8,7 @@ use crate::linalg::Buffer;
 use crate::model::{Additive, Linear};
 use crate::parallel;
 use crate::real::{add_scaled, dot};
+use crate::train::knob;
 use std::ops::Range;
 
 /// A factor with more levels is a kind of its own, and is fitted level by level.
@@ -22,7 +23,7 @@ const GAP: usize = 4;
 const BEND: usize = 5;
 const WIGGLE: usize = 6;
 const RARE: usize = 7;
-const EXPECTED: [f64; 8] = [0.2, 0.2, 0.02, 0.01, 0.05, 0.02, 0.005, 0.1];
+const EXPECTED: [f64; 8] = [0.2, 0.2, 0.02, 0.01, 0.05, 0.007, 0.0015, 0.1];
 
 pub(super) struct Numeric {
     column: usize,
@@ -68,6 +69,11 @@ enum Source<'a> {
     Level(&'a [i32], i32),
 }
 
+/// The prior variance of an indicator's effect, beside that of a balanced one.
+fn rarity(variance: f64) -> f64 {
+    (0.25 / variance.max(knob("RMIN", 0.0125))).powf(knob("GAMMA", 1.0))
+}
+
 impl Design {
     /// `rare` lists the columns to fit from their entries. `events` is what the rows are worth.
     pub fn new(x: &Columns, rare: &[usize], events: f64) -> Self {
@@ -78,7 +84,7 @@ impl Design {
                 _ => dense.extend(columns.clone().filter(|at| rare.binary_search(at).is_err())),
             }
         }
-        let (count, shares) = ((1.6 * events.cbrt()).max(6.0), vec![1.0 / rows as f32; rows]);
+        let (count, shares) = ((knob("KN", 1.6) * events.cbrt()).max(6.0), vec![1.0 / rows as f32; rows]);
         let is_wide = dense.len() as f64 > events;
         let count = if dense.len() > rows { 6 } else { count as usize };
         let bases = parallel::map(&dense, |&column| {
@@ -92,7 +98,7 @@ impl Design {
             numeric: Vec::new(),
             factors: Vec::new(),
             sparse: Vec::new(),
-            kinds: EXPECTED.map(|expected| Kind { terms: Vec::new(), expected }).into(),
+            kinds: std::array::from_fn::<_, 8, _>(|at| Kind { terms: Vec::new(), expected: knob(&format!("E{at}"), EXPECTED[at]) }).into(),
             shape: Vec::new(),
         };
         // Among many measurements, such as genes, the few coarse columns are of another sort.
@@ -133,7 +139,9 @@ impl Design {
         for (function, kind) in line.into_iter().chain(tail).chain(extremes).chain(gap) {
             to.push(Source::Function(self.numeric.len(), joint.len()));
             joint.push(function);
-            self.add_term(kind, [1.0]);
+            let is_indicator = basis.knots.len() == 2 && kind != GAP;
+            let variance = dot(&basis.gram.times(&function), &function);
+            self.add_term(kind, [if is_indicator { rarity(variance) } else { 1.0 }]);
         }
         self.numeric.push(Numeric { column, basis, joint, first, curves: 0..0 });
     }
@@ -153,7 +161,9 @@ impl Design {
         if columns.len() <= FEW_LEVELS {
             to.extend((1..=columns.len() as i32).map(|level| Source::Level(codes, level)));
             // A difference between two levels gets the variance of a lone indicator.
-            self.add_term(kind, vec![if columns.len() > 1 { 0.5 } else { 1.0 }; columns.len()]);
+            let each = if columns.len() > 1 { knob("FV", 0.5) } else { 1.0 };
+            let shape = shares.iter().map(|share| each * rarity(share * (1.0 - share)));
+            self.add_term(kind, shape);
         }
         let gap = (present < codes.len()).then_some(self.shape.len());
         if gap.is_some() {

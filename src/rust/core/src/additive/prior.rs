@@ -11,7 +11,7 @@ use std::ops::Range;
 const LADDER: Components = [0.0, 0.03, 0.12, 0.5, 2.0, 8.0, 32.0, 128.0];
 const COUNTS: Components = [4.5, 0.1, 0.125, 0.125, 0.075, 0.04, 0.025, 0.01];
 /// The prior variance of the logarithm of the common variance.
-const DOUBT: f64 = 4.0;
+const DOUBT: f64 = 1.0;
 
 type Components = [f64; 8];
 
@@ -51,7 +51,7 @@ fn times(a: &Components, b: &Components) -> Components {
 
 impl Prior {
     pub fn new(kind: &Kind) -> Self {
-        let mut counts = COUNTS;
+        let mut counts = COUNTS; counts[0] = crate::train::knob("SPIKE", 4.5);
         counts[0] += kind.terms.len() as f64;
         Self { common: kind.expected, shares: normalised(counts) }
     }
@@ -88,7 +88,7 @@ impl Prior {
 
         // MacKay's update. Taken more often, it would overshoot where coefficients are correlated.
         for _ in 0..2 {
-            let pull = 2.0 * (self.common / kind.expected).ln() / DOUBT;
+            let pull = 2.0 * (self.common / kind.expected).ln() / crate::train::knob("DOUBT", DOUBT);
             let (mut size, mut freedom) = (0.5 + (-pull).max(0.0), 0.5 + pull.max(0.0));
             for ((score, term), chances) in terms().zip(&chances) {
                 for (cavity, shape) in parts(score, term) {
@@ -115,7 +115,7 @@ impl Prior {
     fn learn_shares(&mut self, evidence: &mut [Components]) {
         vectorised!({
             for _ in 0..4 {
-                let mut counts = COUNTS;
+                let mut counts = COUNTS; counts[0] = crate::train::knob("SPIKE", 4.5);
                 for evidence in &*evidence {
                     let chances = normalised(times(evidence, &self.shares));
                     counts.iter_mut().zip(chances).for_each(|(count, chance)| *count += chance);

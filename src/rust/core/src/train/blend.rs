@@ -44,6 +44,8 @@ pub struct Blend<'a> {
     fold_of: Vec<u32>,
     /// The coefficients of rare columns, whose sum the networks take as an offset.
     rare: Vec<usize>,
+    /// Whether they take all of A instead.
+    residual: bool,
 }
 
 impl Part {
@@ -78,7 +80,7 @@ impl<'a> Blend<'a> {
                 part
             });
         }
-        Self { problem, whole, parts, fold_of, rare: problem.design.coefficients_of(rare) }
+        Self { problem, whole, parts, fold_of, residual: spec.residual, rare: problem.design.coefficients_of(rare) }
     }
 
     /// Row by row: what `values` gives for each output, from the fit that did not see the row.
@@ -108,6 +110,9 @@ impl<'a> Blend<'a> {
 
     /// Row by row, in the null model's scale. Empty if there are no rare columns.
     pub fn network_offsets(&self) -> Vec<f64> {
+        if self.residual {
+            return self.held_out_values();
+        }
         if self.rare.is_empty() {
             return Vec::new();
         }
@@ -228,17 +233,17 @@ impl<'a> Blend<'a> {
         let weights: Vec<f64> =
             (0..width).map(|at| if at < null.scores { weight } else { other_weight }).collect();
         let corrected = (weight - undone) / TRIAL_WEIGHT;
-        let model = &mut fitted.model;
+        let (model, replaced) = (&mut fitted.model, f64::from(!self.residual));
         for output in 0..width {
-            let intercept = (1.0 + stretch - weights[output]) * fit.intercepts[output]
+            let intercept = (1.0 + stretch - replaced * weights[output]) * fit.intercepts[output]
                 + corrected * change.intercepts[output]
                 + (moved(output) - stretch * levels[output]);
             model.centre[output] += null.scale[output] * intercept;
             model.members[0].weight[output] *= weights[output];
         }
         for (score, coefficients) in fit.coefficients.iter_mut().enumerate() {
-            let rare: Vec<f64> = self.rare.iter().map(|&at| weight * coefficients[at]).collect();
-            coefficients.iter_mut().for_each(|value| *value *= 1.0 + stretch - weight);
+            let rare: Vec<f64> = self.rare.iter().map(|&at| replaced * weight * coefficients[at]).collect();
+            coefficients.iter_mut().for_each(|value| *value *= 1.0 + stretch - replaced * weight);
             self.rare.iter().zip(rare).for_each(|(&at, kept)| coefficients[at] += kept);
             add_scaled(coefficients, corrected, &change.coefficients[score]);
             coefficients.iter_mut().for_each(|value| *value *= null.scale[score]);

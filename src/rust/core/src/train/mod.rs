@@ -110,7 +110,7 @@ pub fn fit(
         let (design, labels, null, can) = (&design, &*labels, &null, entry.can);
         let problem = Problem { design, labels, null, can, weight_scale, offsets: &[] };
         let additive = || Blend::new(problem, spec, own_head, &rare);
-        if rare.is_empty() {
+        if rare.is_empty() && !spec.residual {
             let (trained, blend) = parallel::both(|| train(head, &[]), additive);
             return blend.finish(x, trained?, &[]);
         }
