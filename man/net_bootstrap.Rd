@@ -58,15 +58,18 @@ widen when \code{resamples} are few.
 For a fit without shrinkage (\code{hidden = 0} and no \code{penalty}), the intervals assume that its
 formula is right.
 
-Any other fit is drawn towards the average, most of all for unusual patients, so its intervals
-also allow for bias and are not symmetric. A resample holds less information and is shrunk more,
-which shows the direction and size of that bias. The resamples are always fits of the default
-model, whose shrinkage follows the data: options set by hand can leave a bias that no resample
-shows. The interval is then stretched to hold the fit's own prediction.
+Any other fit is drawn towards the average, and resampling does not show by how much. Its
+intervals are widened for bias in two ways. A resample holds less information and is shrunk more,
+so the interval is stretched to the other side by as much. And no resample shows a curve or
+interaction that the data is too small to reveal, so every risk score gets a further variance of
+\code{3 / sqrt(events)}. What cannot be detected falls at that rate; the factor
+comes from simulations. Where the truth is simple, the intervals are wider than they need be.
 
-The intervals cover at their \code{level} on average over patients, and not for each. They cannot
-allow for an effect too weak or too rare for the data to show, nor for patients unlike any in
-the data. \code{bench/coverage.R} in the package's repository measures their coverage.
+The resamples of such a fit are always of the default model, since options set by hand can leave
+a bias of any size. The interval is then stretched to hold the fit's own prediction.
+
+The intervals cover at their \code{level} on average over patients like those in the data, and not for
+each. \code{bench/coverage.R} in the package's repository measures their coverage.
 }
 
 \section{Parallel runs}{

@@ -24,7 +24,7 @@ new rows exactly as before. \code{butcher::butcher()} does the same.
 \item For the Cox and Fine-Gray heads, the baseline hazard. It has \strong{every distinct event time},
 with its stratum and cause, and is the one part that grows with the data. For heads that cut
 time, the cuts, which are event times. To hide exact times, round them before you fit.
-\item The last follow-up time, and the counts of rows and events.
+\item The first and last times of follow-up, also by stratum, and the counts of rows and events.
 \item The names of the variables, and the levels of factors and strata. A factor with a level for
 each patient therefore keeps their names.
 \item Summaries of each column, such as its centre, scale, quantiles and spline knots. Some of them,
@@ -39,8 +39,9 @@ rows, most of all when they are few or unusual.
 \section{What no longer works}{
 
 Whatever needs the training rows says so: \code{predict()} without \code{newdata}, \code{fitted()},
-\code{residuals()} and the measures of fit that are made from them. Scores, effects, importance and
-Shapley values work as before on the rows that you give them.
+\code{residuals()} and the measures of fit that are made from them. Heads without a baseline hazard
+need \code{times} for curves. Scores, effects, importance and Shapley values work as before on the
+rows that you give them.
 }
 
 \examples{
