@@ -51,7 +51,9 @@ engine_train <- function(data, labels, control) {
     cli::cli_progress_update(set = min(epochs, control$epochs - 1), status = status, id = bar)
   }
   watcher <- new_watcher(if (control[["verbose"]] %||% (interactive() || isatty(stderr()))) show)
-  engine_value(.Call(wrap__train_model, data, labels, engine_spec(control), watcher), watcher)
+  other <- control[["validation_rows"]]
+  result <- .Call(wrap__train_model, data, labels, other, engine_spec(control), watcher)
+  engine_value(result, watcher)
 }
 
 # The fit's `model` with its head fitted to these rows, and their `outputs`, `loss` and `slope`.
@@ -74,6 +76,15 @@ engine_folds <- function(labels, n, folds) {
 engine_outputs <- function(model, data, threads) {
   watcher <- new_watcher()
   engine_value(.Call(wrap__model_outputs, model, data, threads, watcher), watcher)
+}
+
+# Rows x outputs x terms: what the `members` add for the columns of each term, numbered from 1.
+engine_terms <- function(members, data, term_of, outputs) {
+  shape <- c(data$n, outputs, max(0, term_of))
+  check_memory(24 * prod(shape), "these terms")
+  watcher <- new_watcher()
+  values <- engine_value(.Call(wrap__member_terms, members, data, term_of, watcher), watcher)
+  aperm(array(values, shape[c(2, 1, 3)]), c(2, 1, 3))
 }
 
 # One network's weights as matrices: see core/src/model/layers.rs.

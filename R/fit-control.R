@@ -37,6 +37,9 @@
 #'   survival is per event. Biases are not penalised.
 #' @param ensemble The number of networks whose outputs are averaged.
 #' @param validation The share of subjects that each network holds out, to decide when all stop.
+#'   Or a data frame of other subjects, such as a later period or another centre, whose loss decides
+#'   that instead; for a fit to `x` and `y`, `list(x = , y = )`. Those rows are not trained on and
+#'   not kept, so refits by [net_cv()] and [net_bootstrap()] of a fit hold out a share.
 #' @param patience How many epochs to go on after the lowest held-out loss.
 #' @param standardize Whether to centre and scale the predictors.
 #' @param precision `"single"` or `"double"`, for the network. Likelihoods are always double.
@@ -96,7 +99,7 @@ option_checks <- list(
   dropout = check_share,
   penalty = size_number,
   ensemble = function(value, arg) whole_number(value, arg, most = 10000),
-  validation = check_share,
+  validation = function(value, arg) check_validation(value, arg),
   patience = whole_number,
   standardize = true_or_false,
   precision = function(value, arg) one_of(value, c("single", "double"), arg),

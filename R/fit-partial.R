@@ -165,5 +165,7 @@ train_beside <- function(parts, slopes, control) {
     weight = rep(1, length(owner)), kind = list(linear = line)
   )))
   fitted$model <- model
+  fitted$learned <- with_linear_effects(fitted[["learned"]], rest, exposure, slopes)
+  fitted$covered <- NULL
   fitted
 }

@@ -192,12 +192,3 @@ recalibrated <- function(fit, found, new, what) {
   fit[c("inference", "out_of_fold", "stripped")] <- NULL
   fit
 }
-
-scaled_effects <- function(learned, slope) {
-  learned$effects$values <- slope * learned$effects$values
-  learned$effects$linear$coefficients <- slope * learned$effects$linear$coefficients
-  learned$means <- slope * learned$means
-  learned$variances <- slope^2 * learned$variances
-  learned$interactions <- abs(slope) * learned$interactions
-  learned
-}

@@ -44,6 +44,7 @@ plain_recipe <- function(options) {
 # `shape` holds the `task` (survival, classes or means) and the numbers of `rows`, `columns` and
 # `events`. Without censoring every row is an event.
 resolve_options <- function(options, shape) {
+  options <- without_validation_rows(options)
   recipe <- choose_recipe(options)
   defaults <- if (recipe == "auto") auto_recipe(shape, options) else plain_recipe(options)
   control <- base_control

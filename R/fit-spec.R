@@ -11,7 +11,7 @@ engine_spec <- function(control) {
     algorithm = stats::setNames(list(control[algorithm_options]), control$algorithm),
     training = control[c("epochs", "batch_size", "dropout", "penalty", "averaging", "init_scale")],
     ensemble = control$ensemble, keep_best = control$keep_best,
-    early_stopping = if (control$validation > 0) control[c("validation", "patience", "tolerance")],
+    early_stopping = if (control$validation > 0) stopping_spec(control),
     additive = isTRUE(control[["additive"]]), weight_scale = control[["weight_scale"]] %||% 1,
     residual = isTRUE(control[["residual"]]),
     gates = if (!is.null(control[["gate_penalty"]])) {
@@ -21,6 +21,12 @@ engine_spec <- function(control) {
     threads = control[["threads"]] %||% default_threads(),
     seed = control[["seed"]] %||% draw_seeds(1)
   )
+}
+
+# Beside the user's own rows, a share is held out only to weigh the networks against other members.
+stopping_spec <- function(control) {
+  if (!is.null(control[["validation_rows"]]) && !control$additive) control$validation <- 0
+  control[c("validation", "patience", "tolerance")]
 }
 
 # Each algorithm reads those that it has.

@@ -29,6 +29,7 @@ train_on_counts <- function(data, labels, control) {
   }
   fitted$outputs <- as.vector(matrix(fitted$outputs, ncol = subjects$n)[, !duplicated(pieces$rows)])
   if (length(fitted$out_of_fold) > 0) fitted$out_of_fold <- by_line(fitted$out_of_fold)
+  fitted$covered <- unique(pieces$rows[fitted$covered + 1]) - 1
   c(fitted, list(control = control))
 }
 

@@ -161,7 +161,9 @@ train_survnet <- function(data, model, options, named) {
   }
   joined <- join_spells(data, spell)
   fit <- train(joined, resolve(joined))
-  fit$outputs <- as.vector(matrix(fit$outputs, ncol = joined$n)[, spell])
+  for (name in intersect(c("outputs", "out_of_fold"), names(fit))) {
+    fit[[name]] <- as.vector(matrix(fit[[name]], ncol = joined$n)[, spell])
+  }
   for (name in c("y", "weights", "strata", "n")) fit[name] <- list(data[[name]])
   fit
 }

@@ -31,6 +31,7 @@ read_arguments <- function(arguments, env, options, na_action, outcome, always_i
                         names(c(main, extras)))
   if (!is.null(data$blueprint$formula)) data$arguments$formula <- data$blueprint$formula
   data$arguments$na.action <- na_action_name(na_action, coding)
+  if (is.list(options[["validation"]])) data$arguments$validation <- validation_code(env)
   data
 }
 
@@ -81,13 +82,18 @@ train_fit <- function(class, data, labels, control, options, arguments = list())
   if (!control$intercept && !is_classical(control)) {
     abort("Only a linear model, {.code hidden = 0}, can do without an intercept.", "formula")
   }
+  if (is.list(options[["validation"]])) {
+    control$validation_rows <- read_validation(options$validation, data, control, options)
+  }
+  written <- options[setdiff(names(options), intersect("validation", names(data$arguments)))]
   fitted <- train_model(data, labels, control)
   control <- fitted[["control"]] %||% control
   warn_of_stop(fitted$stop, control, options)
   fitter <- call("::", quote(survnet), as.name(class))
   fit <- structure(class = c(class, "net_fit"), list(
-    format = format_version, call = as.call(c(fitter, data$arguments, arguments, options)),
-    head = control$head, options = options, control = control[setdiff(names(control), "start")],
+    format = format_version, call = as.call(c(fitter, data$arguments, arguments, written)),
+    head = control$head, options = without_validation_rows(options),
+    control = control[setdiff(names(control), c("start", "validation_rows"))],
     blueprint = data$blueprint, y = data$y, weights = data$weights, strata = data$strata,
     n = data$n, dropped = data$dropped, na.action = data$na.action, loss = fitted$loss,
     history = history_table(fitted), epochs = fitted$epoch, stop_reason = fitted$stop,
@@ -95,8 +101,21 @@ train_fit <- function(class, data, labels, control, options, arguments = list())
   ))
   fit$inference <- fitted$inference
   fit$learned <- fitted[["learned"]]
-  if (length(fitted[["out_of_fold"]]) > 0) fit$out_of_fold <- fitted$out_of_fold
+  fit$out_of_fold <- covered_outputs(fitted, data$n)
   fit
+}
+
+# Each row's outputs from members that did not train on it, or NA if there were none.
+covered_outputs <- function(fitted, n) {
+  if (length(fitted[["covered"]]) == 0) {
+    return(NULL)
+  }
+  if (length(fitted$covered) == n) {
+    return(fitted$out_of_fold)
+  }
+  outputs <- matrix(fitted$out_of_fold, ncol = n)
+  outputs[, -(fitted$covered + 1)] <- NA
+  as.vector(outputs)
 }
 
 train_model <- function(data, labels, control) {

@@ -9,6 +9,7 @@ summary.net_fit <- function(object, conf.int = 0.95, ...) {
       fit = fit, options = control[intersect(setdiff(names(option_checks), unused), names(control))],
       training = if (!isTRUE(fit[["stripped"]])) training_measures(fit)
     ),
+    if (has_learned_effects(fit)) learned_summary(fit),
     if (!is.null(fit[["inference"]])) summarise_inference(fit, check_level(conf.int, "conf.int"))
   ))
 }
@@ -21,6 +22,7 @@ print.summary.net_fit <- function(x, ...) {
     writeLines(describe_fit(x$fit))
     print_inference(x)
   }
+  if (!is.null(x[["effects"]])) print_learned(x)
   values <- vapply(x$options, function(value) toString(format(value, digits = 3, trim = TRUE)), "")
   cat("\nOptions:\n")
   cat(paste0("  ", format(names(values)), "  ", values), sep = "\n")

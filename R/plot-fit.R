@@ -3,6 +3,8 @@
 #' @param x A fit from [survnet()] or [mlp_fit()].
 #' @param type What to draw:
 #'   * `"effects"`: what the default recipe learned of each variable. It is that recipe's default.
+#'     A curve spans the middle 95% of the training values, and is measured from the average
+#'     subject. [net_effects()] gives intervals.
 #'   * `"forest"`: the coefficients with their intervals. It is the default for a network with
 #'     `linear()` terms.
 #'   * `"network"`, the default otherwise: the layers and their weights. A wide layer shows the
@@ -17,7 +19,7 @@
 #' @param newdata The rows to draw curves for. Their row names label the curves.
 #' @param times The times at which to compute curves. The default covers the fit's follow-up.
 #' @param cause The causes or transitions to draw. The default is all of them, each in a panel.
-#' @param variables For `"effects"`, the variables to draw.
+#' @param variables For `"effects"`, the variables to draw; by default the 12 strongest.
 #' @param data For `"proportionality"`, the training data, if the fit's call cannot find it.
 #' @param member Which member of an ensemble to draw.
 #' @param max_units The most units to draw in a layer.
@@ -78,10 +80,6 @@ default_plot <- function(fit, named) {
   } else {
     "network"
   }
-}
-
-has_learned_effects <- function(fit) {
-  identical(fit$control$recipe, "auto") && length(fit$model$members) > 1
 }
 
 warn_unused_by_plot <- function(type, named) {

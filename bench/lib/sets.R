@@ -38,6 +38,27 @@ deepsurv_sets <- function(folder) {
   })
 }
 
+# SurvSet's sets (Drysdale 2022), each in five folds that are drawn three times.
+survset_names <- list(
+  small = c("e1684", "Melanoma", "pharmacoSmoking", "burn", "stagec", "whas500", "ova", "uis"),
+  genes = c("nki70", "MCLcleaned", "DBCD", "vdv", "AML_Bull", "gse3143")
+)
+
+survset_sets <- function(folder) {
+  files <- file.path(folder, paste0(unlist(survset_names), ".csv"))
+  build <- function(file) {
+    function() {
+      data <- read.csv(file, stringsAsFactors = TRUE)
+      rows <- seq_len(nrow(data))
+      draw <- function() (order(sample(nrow(data))) %% 5) + 1
+      folds <- withr::with_seed(1, replicate(3, draw(), simplify = FALSE))
+      x <- data[startsWith(names(data), "x")]
+      cross_validated(x, Surv(data$time, data$status), rows, folds)
+    }
+  }
+  setNames(lapply(files, build), unlist(survset_names)[seq_along(files)])[file.exists(files)]
+}
+
 # A formula names the predictors, so that identifiers and what was learnt after entry stay out.
 from_formula <- function(formula, data, group = NULL) {
   function() {
@@ -111,7 +132,7 @@ simulated_sets <- list(
 )
 
 accuracy_sets <- function(folder = NULL) {
-  c(deepsurv_sets(folder), clinical_sets, tabular_sets, simulated_sets)
+  c(deepsurv_sets(folder), clinical_sets, survset_sets(folder), tabular_sets, simulated_sets)
 }
 
 # Weibull times whose shape depends on the predictors, so that the curves cross.

@@ -5,6 +5,7 @@ use crate::serde_r::{from_r, from_saved, to_r};
 use extendr_api::prelude::*;
 use survnet_core::head::HEADS;
 use survnet_core::sampling::{self, Units};
+use survnet_core::train::Validation;
 use survnet_core::{inputs, train};
 
 #[extendr]
@@ -16,12 +17,17 @@ fn head_table() -> Robj {
 }
 
 #[extendr]
-fn train_model(data: Robj, outcome: Robj, spec: Robj, watcher: Robj) -> Robj {
+fn train_model(data: Robj, outcome: Robj, validation: Robj, spec: Robj, watcher: Robj) -> Robj {
     watched(&watcher, || {
-        let data = Data::of(&data);
-        let x = data.columns()?;
+        let (data, other) = (Data::of(&data), (!validation.is_null()).then(|| Data::of(&validation)));
+        let (x, other_x) = (data.columns()?, other.as_ref().map(Data::columns).transpose()?);
+        let validation = other.as_ref().zip(other_x.as_ref()).map(|(other, x)| {
+            let outcome = other.fields.get("labels").cloned().unwrap_or_default();
+            labels(&outcome, x.rows()).map(|labels| Validation { x, labels })
+        });
         let allows = |bytes: f64| agrees(&watcher, pairlist!(bytes = bytes));
-        to_r(&train::fit(&x, labels(&outcome, x.rows())?, &from_r(&spec)?, allows)?)
+        let (labels, spec) = (labels(&outcome, x.rows())?, from_r(&spec)?);
+        to_r(&train::fit(&x, labels, validation.transpose()?, &spec, allows)?)
     })
 }
 

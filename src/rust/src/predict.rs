@@ -1,10 +1,10 @@
 //! What a saved model can be asked.
 
 use crate::convert::{Data, Fields, guarded, matrix, numbers, watched};
-use crate::serde_r::{from_saved, to_r};
+use crate::serde_r::{from_r, from_saved, to_r};
 use extendr_api::prelude::*;
 use survnet_core::head::SavedHead;
-use survnet_core::model::Model;
+use survnet_core::model::{Member, Model};
 use survnet_core::prediction::{self, Paths, Query};
 
 #[extendr]
@@ -14,6 +14,19 @@ fn model_outputs(model: Robj, data: Robj, threads: f64, watcher: Robj) -> Robj {
         let (x, offset) = (data.columns()?, data.fields.numbers("offset")?);
         numbers(x.rows() * model.centre.len(), |result| {
             model.outputs(&x, offset, threads as usize, result)
+        })
+    })
+}
+
+#[extendr]
+fn member_terms(members: Robj, data: Robj, term_of: Robj, watcher: Robj) -> Robj {
+    watched(&watcher, || {
+        let (members, data): (Vec<Member>, _) = (from_saved(&members)?, Data::of(&data));
+        let (x, term_of): (_, Vec<usize>) = (data.columns()?, from_r(&term_of)?);
+        let width = members.first().map_or(0, |member| member.weight.len());
+        numbers(x.rows() * width * term_of.iter().max().unwrap_or(&0), |result| {
+            result.fill(0.0);
+            members.iter().try_for_each(|member| member.add_terms(&x, &term_of, result))
         })
     })
 }
@@ -55,6 +68,7 @@ fn head_predict(head: Robj, request: Robj, watcher: Robj) -> Robj {
 extendr_module! {
     mod predict;
     fn model_outputs;
+    fn member_terms;
     fn model_layers;
     fn head_predict;
 }

@@ -47,7 +47,7 @@ fn assert_steps_allocate_nothing(fits: &str, spec: Spec) {
         let mut spec = spec.clone();
         spec.training.epochs = epochs;
         COUNTS.set([0; 2]);
-        let fitted = train::fit(&x, labels(fits, 256, 2), &spec, |_| true).unwrap();
+        let fitted = train::fit(&x, labels(fits, 256, 2), None, &spec, |_| true).unwrap();
         assert_eq!(fitted.epoch, epochs, "{name} ended early");
         COUNTS.get()[0]
     };

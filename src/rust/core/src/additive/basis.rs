@@ -14,10 +14,14 @@ const REACH: f64 = 100.0;
 /// A column is skewed if it correlates less than this with its normal scores.
 const WELL_SHAPED: f64 = 0.95;
 
+const SHARES: [f64; 4] = [0.025, 0.25, 0.75, 0.975];
+
 pub struct Basis {
     pub centre: f64,
     pub factor: f64,
     pub knots: Vec<f64>,
+    /// The lowest value that is not isolated, those at `SHARES`, and the highest.
+    pub quantiles: [f64; 6],
     pub places: Places,
     /// Of all rows, with weights that add up to one.
     pub gram: Gram,
@@ -101,7 +105,10 @@ impl Basis {
         let has_gaps = mass[MISSING] > 0.0;
         let is_coarse = 2 * sorted.chunk_by(|a, b| a == b).count() < sorted.len();
         let (line, tail, extremes, curves) = Default::default();
+        let quantile = |share: f64| sorted[(share * (sorted.len() - 1) as f64).round() as usize];
+        let [a, b, c, d] = SHARES.map(|share| quantile(share).max(low).min(high));
         let mut basis = Self {
+            quantiles: [low, a, b, c, d, high],
             centre,
             factor,
             knots,

@@ -299,6 +299,18 @@ impl Design {
         Additive { linear, ..saved }
     }
 
+    /// Six for each column: see [`Basis::quantiles`]. A sparse column is taken to be mostly zero.
+    pub fn quantiles(&self) -> Vec<f64> {
+        let mut all = vec![[0.0; 6]; self.columns];
+        for Sparse { column, size, entries } in &self.sparse {
+            let values = entries.iter().map(|entry| size * f64::from(entry.1));
+            (all[*column][0], all[*column][5]) =
+                values.fold((0.0, 0.0), |(low, high), x| (x.min(low), x.max(high)));
+        }
+        self.numeric.iter().for_each(|numeric| all[numeric.column] = numeric.basis.quantiles);
+        all.into_flattened()
+    }
+
     /// By column: the mean and variance over the rows of its effect. A factor's are at its first.
     pub fn moments(&self, coefficients: &[f64]) -> Vec<[f64; 2]> {
         let mut moments = vec![[0.0; 2]; self.columns];

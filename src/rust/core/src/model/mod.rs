@@ -64,6 +64,16 @@ impl Member {
         }
     }
 
+    /// As [`Self::add_columns_to`], term after term. `term_of` gives each column's term, counted
+    /// from one, or zero for none.
+    pub fn add_terms(&self, x: &Columns, term_of: &[usize], result: &mut [f64]) -> Result<()> {
+        intact(term_of.len() == x.width(), "columns")?;
+        let parts = result.chunks_exact_mut((x.rows() * self.weight.len()).max(1));
+        parts.zip(1..).try_for_each(|(part, term)| {
+            self.add_columns_to(x, &|column| term_of[column] == term, part)
+        })
+    }
+
     /// As [`Self::add_to`], for the part that is a sum of functions of single `wanted` columns.
     /// Networks have no such part, and other members no other.
     pub(crate) fn add_columns_to(

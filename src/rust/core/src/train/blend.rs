@@ -5,11 +5,10 @@
 
 use super::trainer::Trained;
 use super::{Fitted, Learned};
-use crate::additive::{Design, Fit, Problem, Schedule};
+use crate::additive::{Fit, Problem, Schedule};
 use crate::error::Result;
-use crate::head::{self, Batch, Head, HeadSpec};
+use crate::head::{Batch, Head};
 use crate::inputs::Columns;
-use crate::labels::Labels;
 use crate::model::{Kind, Member};
 use crate::optim::weighing::{Point, Sample, Weighing};
 use crate::parallel;
@@ -17,7 +16,6 @@ use crate::real::add_scaled;
 use crate::sampling::Holdout;
 use crate::spec::Spec;
 use rand::SeedableRng;
-use std::sync::Arc;
 
 const FOLDS: usize = 5;
 /// With fewer effective coefficients than this for each event, A fits new rows as well as its own.
@@ -121,6 +119,18 @@ impl<'a> Blend<'a> {
             Some(coefficients) => design.sum_of(&self.rare, coefficients),
             None => vec![0.0; self.problem.labels.rows],
         })
+    }
+
+    /// The same for rows that are new to every fit: a member, and a constant for each output.
+    pub fn offset_member(&self) -> (Member, Vec<f64>) {
+        let (fit, scale) = (&self.whole.fit, &self.problem.null.scale);
+        let taken = |at: usize| f64::from(self.residual || self.rare.binary_search(&at).is_ok());
+        let part = |all: &Vec<f64>| all.iter().enumerate().map(|(at, x)| x * taken(at)).collect();
+        let coefficients: Vec<Vec<f64>> = fit.coefficients.iter().map(part).collect();
+        let kind = Kind::Additive(self.problem.design.member(&coefficients));
+        let constant = |(x, scale)| f64::from(self.residual) * x * scale;
+        let constants = fit.intercepts.iter().zip(scale).map(constant).collect();
+        (Member { weight: scale.clone(), kind }, constants)
     }
 
     /// Refits every part with these offsets, and returns the change in the whole fit.
@@ -265,6 +275,11 @@ impl<'a> Blend<'a> {
             shared_gradient: &mut vec![0.0; shared.len()],
         });
         model.head = self.whole.head.save(&outputs, &shared).named(&model.head.name);
+        let level = |output: usize| {
+            let offset = if output < null.scores { labels.mean_offset() } else { 0.0 };
+            labels.mean(|row| outputs[row * width + output]) - offset - model.centre[output]
+        };
+        let levels = (0..width).map(level).collect();
         fitted.outputs = outputs;
         let scores = (0..null.scores).flat_map(|score| {
             values[score..]
@@ -272,44 +287,9 @@ impl<'a> Blend<'a> {
                 .step_by(width)
                 .map(move |value| weight * null.scale[score] * value)
         });
-        fitted.learned = Some(describe(&problem, fit.coefficients, scores.collect(), weight)?);
+        fitted.learned = Some(Learned::new(&problem, fit.coefficients, scores.collect(), levels)?);
+        fitted.covered = covered;
         Ok(fitted)
     }
 }
 
-/// Adds to the member's `coefficients` the additive part of the `networks`' scores, which go score
-/// by score.
-fn describe(
-    problem: &Problem,
-    mut coefficients: Vec<Vec<f64>>,
-    networks: Vec<f64>,
-    network_weight: f64,
-) -> Result<Learned> {
-    let (design, rows): (&Design, _) = (problem.design, problem.labels.rows);
-    let weights = problem.labels.weights.clone();
-    let labels = Arc::new(Labels { rows, targets: networks, weights, ..Labels::default() });
-    let entry = head::find("gaussian")?;
-    let mut head =
-        (entry.build)(labels.clone(), &HeadSpec { standardize: true, ..HeadSpec::default() })?;
-    let (null, all) = (head.null_model(), labels.all_rows());
-    let problem = Problem { labels: &labels, null: &null, can: entry.can, ..*problem };
-    let mut fit = Fit::new(&problem);
-    head.select(&all);
-    fit.run(
-        &problem,
-        &mut *head,
-        &all,
-        Schedule { rounds: knob("DROUNDS", 3.0) as usize, learns: true },
-    );
-    let mut interactions = Vec::new();
-    for (score, targets) in labels.target_columns().enumerate() {
-        let (centre, scale) = (null.centre[score], null.scale[score]);
-        add_scaled(&mut coefficients[score], scale, &fit.coefficients[score]);
-        let left = |row: usize| (targets[row] - centre) / scale - fit.scores[score][row];
-        interactions.push(scale * labels.mean(|row| left(row).powi(2)).sqrt());
-    }
-    let (means, variances): (_, Vec<f64>) =
-        coefficients.iter().flat_map(|all| design.moments(all)).map(<(f64, f64)>::from).unzip();
-    let effects = design.member(&coefficients);
-    Ok(Learned { effects, means, variances, interactions, network_weight })
-}

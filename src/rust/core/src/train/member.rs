@@ -113,8 +113,8 @@ impl<T: Real> Member<T> {
         self.stop.is_some() || self.history.len() >= epochs
     }
 
-    /// Trains until `epochs` epochs are done.
-    pub fn train(&mut self, job: &Job<T>, epochs: usize, threads: usize) {
+    /// Trains until `epochs` epochs are done. If it is `judged`, the caller says which are best.
+    pub fn train(&mut self, job: &Job<T>, epochs: usize, threads: usize, judged: bool) {
         while !self.has_finished(epochs) {
             self.batches.shuffle(&mut self.rng);
             let average = self.average.as_deref().filter(|_| self.steps > 0.0);
@@ -126,7 +126,7 @@ impl<T: Real> Member<T> {
                     break;
                 }
             }
-            self.close_epoch(job, loss, threads);
+            self.close_epoch(job, loss, threads, judged);
             interrupt::report(Progress { epochs: self.history.len() as f64, loss });
         }
     }
@@ -163,13 +163,13 @@ impl<T: Real> Member<T> {
         step.loss * share
     }
 
-    fn close_epoch(&mut self, job: &Job<T>, loss: f64, threads: usize) {
+    fn close_epoch(&mut self, job: &Job<T>, loss: f64, threads: usize, judged: bool) {
         if has_diverged(loss, *self.history.first().unwrap_or(&loss)) {
             self.stop = Some(Stop::Diverged);
             return;
         }
         self.history.push(loss);
-        if self.held_out.is_some() {
+        if judged {
             self.held_out_loss = self.score(job, Which::Current, threads);
         } else if loss < self.lowest_loss {
             self.lowest_loss = loss;

@@ -4,6 +4,7 @@ mod batches;
 mod blend;
 mod gates;
 mod job;
+mod learned;
 mod member;
 mod objective;
 mod parameters;
@@ -11,8 +12,11 @@ mod pass;
 mod recalibrate;
 mod screening;
 mod trainer;
+mod validation;
 mod whitening;
 
+pub use learned::Learned;
+pub use validation::Validation;
 pub use recalibrate::{Recalibration, recalibrate};
 
 use crate::additive::{Design, Problem};
@@ -20,7 +24,7 @@ use crate::error::{Error, Result, check_memory, require};
 use crate::head::{self, Head};
 use crate::inputs::{Columns, Encoder};
 use crate::labels::Labels;
-use crate::model::{Additive, Model, Precision};
+use crate::model::{Model, Precision};
 use crate::optim::Stop;
 use crate::parallel::{self, Threads};
 use crate::spec::Spec;
@@ -30,6 +34,7 @@ use job::Job;
 use serde::Serialize;
 use std::sync::Arc;
 use trainer::{Trained, Trainer};
+use validation::Scorer;
 
 #[derive(Serialize)]
 pub struct Fitted {
@@ -48,25 +53,16 @@ pub struct Fitted {
     pub aliased: Vec<usize>,
     /// With an additive model: each row's outputs from members that did not train on it.
     pub out_of_fold: Vec<f64>,
+    /// The rows that a network held out. For others, `out_of_fold` has the mean of all networks.
+    pub covered: Vec<u32>,
     pub learned: Option<Learned>,
-}
-
-/// A model's scores as a sum of effects of single columns, and what that leaves out.
-#[derive(Serialize)]
-pub struct Learned {
-    pub effects: Additive,
-    /// By score, then by column: of its effect over the training rows.
-    pub means: Vec<f64>,
-    pub variances: Vec<f64>,
-    /// By score: the standard deviation of the rest.
-    pub interactions: Vec<f64>,
-    pub network_weight: f64,
 }
 
 /// `allows` is asked once, before the fit takes about that many bytes.
 pub fn fit(
     x: &Columns,
     labels: Labels,
+    validation: Option<Validation>,
     spec: &Spec,
     allows: impl FnOnce(f64) -> bool,
 ) -> Result<Fitted> {
@@ -90,20 +86,23 @@ pub fn fit(
     let bytes = job::bytes_needed(x, spec, &encoder, &null)?;
     allows(bytes).then_some(()).ok_or(Error::Memory { bytes })?;
     check_memory(bytes)?;
-    let train = |head, offsets: &[f64]| -> Result<Trained> {
+    let mut scorer = validation.map(|rows| Scorer::new(rows, &spec.head, &*head)).transpose()?;
+    let train = |head, offsets: &[f64], scorer| -> Result<Trained> {
         let labels = labels.clone();
         match spec.precision {
             Precision::Single => {
-                Trainer::<f32>::new(Job::new(x, labels, spec, encoder, head, offsets)?).run(blends)
+                let job = Job::<f32>::new(x, labels, spec, encoder, head, offsets)?;
+                Trainer::new(job, scorer).run(blends)
             }
             Precision::Double => {
-                Trainer::<f64>::new(Job::new(x, labels, spec, encoder, head, offsets)?).run(blends)
+                let job = Job::<f64>::new(x, labels, spec, encoder, head, offsets)?;
+                Trainer::new(job, scorer).run(blends)
             }
         }
     };
     threads.run(|| {
         if !blends {
-            return Ok(train(head, &[])?.fitted);
+            return Ok(train(head, &[], scorer)?.fitted);
         }
         let (weight_scale, own_head) = (spec.weight_scale, head.fork());
         let design = Design::new(x, &rare, labels.information(&labels.all_rows()) * weight_scale);
@@ -111,12 +110,13 @@ pub fn fit(
         let problem = Problem { design, labels, null, can, weight_scale, offsets: &[] };
         let additive = || Blend::new(problem, spec, own_head, &rare);
         if rare.is_empty() && !spec.residual {
-            let (trained, blend) = parallel::both(|| train(head, &[]), additive);
+            let (trained, blend) = parallel::both(|| train(head, &[], scorer), additive);
             return blend.finish(x, trained?, &[]);
         }
         let blend = additive();
         let offsets = blend.network_offsets();
-        blend.finish(x, train(head, &offsets)?, &offsets)
+        scorer.iter_mut().for_each(|scorer| scorer.beside = Some(blend.offset_member()));
+        blend.finish(x, train(head, &offsets, scorer)?, &offsets)
     })
 }
 

@@ -1,6 +1,7 @@
 //! Runs the members side by side, stops them together, and turns them into a model.
 
 use super::member::{Assignment, Member, Which, has_diverged};
+use super::validation::Scorer;
 use super::{Fitted, Job};
 use crate::error::Result;
 use crate::head::{self, Batch, SavedHead};
@@ -15,6 +16,8 @@ use rand_xoshiro::Xoshiro256PlusPlus;
 pub struct Trainer<'a, T> {
     job: Job<'a, T>,
     members: Vec<Member<T>>,
+    /// It takes the place of the held-out rows in saying when to stop.
+    scorer: Option<Scorer<'a>>,
     /// The pooled held-out loss of each epoch.
     validation: Vec<f64>,
     best_epoch: usize,
@@ -58,10 +61,10 @@ fn build_members<T: Real>(job: &Job<T>) -> Vec<Member<T>> {
 }
 
 impl<'a, T: Real> Trainer<'a, T> {
-    pub fn new(job: Job<'a, T>) -> Self {
+    pub fn new(job: Job<'a, T>, scorer: Option<Scorer<'a>>) -> Self {
         let (members, stop) =
             (build_members(&job), (job.spec.training.epochs == 0).then_some(Stop::Limit));
-        Self { job, members, validation: Vec::new(), best_epoch: 0, kept_epoch: 0, stop }
+        Self { job, members, scorer, validation: Vec::new(), best_epoch: 0, kept_epoch: 0, stop }
     }
 
     pub fn run(mut self, blends: bool) -> Result<Trained> {
@@ -70,15 +73,25 @@ impl<'a, T: Real> Trainer<'a, T> {
     }
 
     fn validates(&self) -> bool {
-        self.members.iter().any(|member| member.held_out_weight > 0.0)
+        self.scorer.is_some() || self.members.iter().any(|member| member.held_out_weight > 0.0)
     }
 
-    /// Pools the held-out losses of the epoch just ended, and says whether to stop.
+    /// The mean loss on rows that were not trained on, and the events that they are worth.
+    fn validation_loss(&mut self) -> (f64, f64) {
+        let model = self.scorer.is_some().then(|| self.model(Which::Current));
+        if let (Some(scorer), Some((model, shared))) = (&mut self.scorer, model) {
+            let (weight, events) = scorer.weight();
+            return (scorer.loss(model, &shared) / weight, events);
+        }
+        let total = |part: fn(&Member<T>) -> f64| self.members.iter().map(part).sum::<f64>();
+        let weight = total(|member| member.held_out_weight);
+        (total(|member| member.held_out_loss) / weight, weight * self.job.spec.weight_scale)
+    }
+
+    /// Says whether to stop after the epoch just ended.
     fn judge(&mut self) -> Option<Stop> {
         let stopping = self.job.spec.early_stopping?;
-        let total = |part: fn(&Member<T>) -> f64| self.members.iter().map(part).sum::<f64>();
-        let loss = total(|member| member.held_out_loss) / total(|member| member.held_out_weight);
-        let events = total(|member| member.held_out_weight) * self.job.spec.weight_scale;
+        let (loss, events) = self.validation_loss();
         let tolerance = stopping.tolerance / events;
         if !loss.is_finite()
             || self.members.iter().any(|member| member.stop == Some(Stop::Diverged))
@@ -111,8 +124,10 @@ impl<'a, T: Real> Trainer<'a, T> {
         let (available, epochs) = (parallel::available(), self.job.spec.training.epochs);
         let inner = if self.members.len() >= available { 1 } else { available };
         while self.stop.is_none() {
-            let goal = if self.validates() { self.validation.len() + 1 } else { epochs };
-            parallel::each(self.members.iter_mut(), |member| member.train(&self.job, goal, inner));
+            let (job, judged) = (&self.job, self.validates());
+            let goal = if judged { self.validation.len() + 1 } else { epochs };
+            let train = |member: &mut Member<T>| member.train(job, goal, inner, judged);
+            parallel::each(self.members.iter_mut(), train);
             let finished = self.members.iter().all(|member| member.has_finished(epochs));
             let last = finished.then(|| self.members_stop());
             self.stop = self.validates().then(|| self.judge()).flatten().or(last);
@@ -261,6 +276,7 @@ impl<'a, T: Real> Trainer<'a, T> {
             loss,
             training,
             out_of_fold: Vec::new(),
+            covered: Vec::new(),
             learned: None,
         };
         Ok(Trained { fitted, shared, values, held_out, covered })

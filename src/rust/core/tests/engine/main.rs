@@ -17,7 +17,7 @@ use survnet_core::train::{self, Fitted};
 
 fn fit_blocks(blocks: &[Block], labels: &Labels, spec: &Spec) -> Fitted {
     let x = Columns::new(labels.rows, blocks).unwrap();
-    train::fit(&x, labels.clone(), spec, |_| true).unwrap()
+    train::fit(&x, labels.clone(), None, spec, |_| true).unwrap()
 }
 
 fn fit(x: &[f64], labels: &Labels, spec: &Spec) -> Fitted {
