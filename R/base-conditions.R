@@ -9,12 +9,21 @@ abort <- function(message, kind = "input", ..., parent = NULL, .envir = parent.f
   )
 }
 
-warn <- function(message, kind = "input", .envir = parent.frame()) {
+warn <- function(message, kind = "input", ..., .envir = parent.frame()) {
   cli::cli_warn(
-    message,
+    message, ...,
     class = c(paste0("survnet_warning_", kind), "survnet_warning"),
     .envir = .envir
   )
+}
+
+# Runs `code`, which may read the same rows several times, and lets each warning through once.
+warning_once <- function(code) {
+  heard <- character()
+  withCallingHandlers(code, survnet_warning = function(warning) {
+    if (conditionMessage(warning) %in% heard) invokeRestart("muffleWarning")
+    heard <<- c(heard, conditionMessage(warning))
+  })
 }
 
 `%||%` <- function(value, default) if (is.null(value)) default else value

@@ -77,7 +77,7 @@ mlp_fit <- function(formula, data, weights, subset, na.action, ..., family = NUL
   # The pinball loss is all corners, around which L-BFGS takes many short steps.
   if (!is.null(tau) && is_classical(control)) control$epochs <- options[["epochs"]] %||% 50000
   check_perceptron(data, control)
-  warn_of_idle_arguments(named, control)
+  warn_of_idle_options(named, control)
   outputs <- if (head_can(control$head, "classes")) length(data$y$levels) else ncol(target$values)
   control <- with_start_weights(control, named, training, max(outputs, length(tau)))
 

@@ -149,6 +149,7 @@ train_survnet <- function(data, model, options, named) {
     train_fit("survnet", data, engine_labels(data), control, options, named)
   }
   control <- resolve(data)
+  warn_of_idle_options(options, control)
   if (head_can(control$head, "proportional") && control$batch_size == 1) {
     abort(c(
       "The Cox head cannot train with {.code batch_size = 1}.",
@@ -179,24 +180,6 @@ with_fitted_cause <- function(y, cause, head) {
   }
   y$cause <- if (!is.null(y$causes)) as.integer(number)
   y
-}
-
-# `given` holds the arguments and options that the caller named.
-warn_unused_by_head <- function(given, head, y) {
-  needs <- c(ties = "proportional", cuts = "cuts", cause = "subdistribution")
-  for (name in intersect(names(needs), names(given))) {
-    if (!head_can(head, needs[[name]])) {
-      warn(c(
-        "{.arg {name}} has no effect on the {.val {head}} head.",
-        i = "It is for {.val {heads_that_can(needs[[name]])}}."
-      ), "unused")
-    }
-  }
-  cuts <- if (head_can(head, "cuts")) given[["cuts"]]
-  if (length(cuts) > 1 && !any(cuts > min(y$start %||% 0) & cuts <= max(y$time))) {
-    warn("{.arg cuts} has no effect: none lies within the follow-up, which ends at
-           {.val {max(y$time)}}.", "unused")
-  }
 }
 
 check_head <- function(data, head) {

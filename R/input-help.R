@@ -56,7 +56,8 @@
 #' A warning of class `survnet_warning_range` names a variable that is missing in every one of
 #' several rows, or whose numbers lie so far outside those of the training data that they are
 #' probably in other units. Units whose ranges overlap, such as kilograms and pounds, are not
-#' noticed, nor are those of dates, sparse matrices and matrix columns.
+#' noticed, nor are those of dates, sparse matrices and matrix columns. [net_score()] also warns if
+#' the outcome's times are over six times as long or as short as in training.
 #'
 #' @section Errors and warnings:
 #' Each names the column and the cause. Errors have the class `survnet_error`, and warnings

@@ -79,26 +79,6 @@ from_neuralnet <- function(named) {
   options
 }
 
-# Warns of neuralnet's arguments that this fit does not read.
-warn_of_idle_arguments <- function(named, control) {
-  adaptive <- setdiff(neuralnet_algorithms, "backprop")
-  needs <- function(algorithms) {
-    if (!control$algorithm %in% algorithms) paste0("with the algorithm \"", control$algorithm, "\"")
-  }
-  squashes <- head_can(control$head, "binary") || head_can(control$head, "classes")
-  reasons <- c(
-    lifesign.step = "on a progress bar", threshold = needs(c(neuralnet_algorithms, "lbfgs")),
-    learningrate = needs(c("adam", "sgd", "backprop")),
-    learningrate.limit = needs(adaptive), learningrate.factor = needs(adaptive),
-    linear.output = if (!head_can(control$head, "means")) {
-      if (identical(named[["linear.output"]], squashes)) "unless the loss is squared error"
-    }
-  )
-  for (name in intersect(names(reasons), names(named))) {
-    warn("{.arg {name}} has no effect {reasons[[name]]}.", "unused")
-  }
-}
-
 sets_weights <- function(named) {
   any(c("startweights", "exclude", "constant.weights") %in% names(named))
 }

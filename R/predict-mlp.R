@@ -29,7 +29,7 @@ predict.mlp_fit <- function(object, newdata = NULL, type = "response", ..., se.f
     abort("{.code type = \"{type}\"} is for classes, and {.var {object$y$names}} {?is/are}
            numeric.", "argument")
   }
-  if (type != "terms" && !se.fit) {
+  if (type != "terms" && !se.fit || is.null(newdata) && !is.null(offset)) {
     return(predict_response(object, newdata, type, offset))
   }
   if (is.null(newdata)) {

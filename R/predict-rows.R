@@ -4,6 +4,10 @@
 # be NA, and the `unplaced` ones that have a score but no stratum's baseline.
 prediction_rows <- function(fit, newdata, strata = NULL, offset = NULL) {
   if (is.null(newdata)) {
+    if (!is.null(strata) || !is.null(offset)) {
+      abort("{.arg strata} and {.arg offset} are those of {.arg newdata}, so give it too.",
+            "argument")
+    }
     check_unstripped(fit, "Prediction without `newdata`")
     return(list(outputs = fit$outputs, rows = fit$n, strata = fit$strata, threads = 1))
   }

@@ -90,7 +90,7 @@ predict.survnet <- function(object, newdata = NULL, type = "lp", times = NULL, c
     istate = !rlang::quo_is_null(istate), se.fit = true_or_false(se.fit, "se.fit")
   )
   check_prediction(object, type, named, cause)
-  if (is.null(newdata) && (se.fit || type == "terms")) {
+  if (is.null(c(strata, offset)) && is.null(newdata) && (se.fit || type == "terms")) {
     asked <- list(type = type, times = times, cause = cause, se.fit = se.fit)
     return(predict_from_call(object, c(asked, if (named[["p"]]) list(p = p)), parent.frame()))
   }

@@ -6,6 +6,7 @@
 #   model                          the outcome's kind, levels and causes, as in as_scorable()
 #   rows, given_rows               which of the rows given those are, and how many were given
 #   columns_per_event              of the design; without censoring every row is an event
+#   untried                        names of the options that no fit has yet had a chance to warn of
 #   written                        the user's expressions for weights, id and subset
 
 learner_rows <- function(learner, rows) {
@@ -61,7 +62,12 @@ refit <- function(learner, changes = list(verbose = FALSE)) {
     list(learner$formula, data = learner$data)
   }
   extras <- Filter(Negate(is.null), learner[c("weights", "id")])
-  do.call(fitter, c(inputs, extras, options))
+  withCallingHandlers(
+    do.call(fitter, c(inputs, extras, options)),
+    survnet_warning_unused = function(warning) {
+      if (!isTRUE(warning$option %in% learner$untried)) invokeRestart("muffleWarning")
+    }
+  )
 }
 
 # A resampled fit's follow-up may end a little before a time of interest; that is no news.

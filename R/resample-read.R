@@ -18,6 +18,7 @@ as_learner <- function(object, data, y, extras, options, caller, whole_table = F
   }
   data <- check_rows(data, "data")
   options <- flat_options(options)
+  untried <- names(options)
   extras <- Filter(Negate(rlang::quo_is_null), extras)
   if (inherits(object, "net_fit")) {
     options <- override(fit_options(object), options)
@@ -39,7 +40,7 @@ as_learner <- function(object, data, y, extras, options, caller, whole_table = F
   aligned <- c(read[c("data", "y")], aligned, if (whole_table) list(table = data))
   if (!is.null(subset)) aligned <- lapply(aligned, take_rows, rows)
   with_task(c(aligned, read[c("formula", "model")], list(
-    options = options, search = search, rows = rows, given_rows = nrow(data),
+    options = options, untried = untried, search = search, rows = rows, given_rows = nrow(data),
     written = lapply(extras[names(extras) != "group"], rlang::quo_get_expr)
   )))
 }
@@ -96,11 +97,14 @@ inherited_argument <- function(expression, data, caller) {
   quosure
 }
 
-warn_of_overridden <- function(options, candidates) {
-  both <- intersect(names(options), names(candidates[[1]]))
+with_search <- function(learner, search) {
+  both <- intersect(learner$untried, names(search$candidates[[1]]))
   if (length(both) > 0) {
     warn("{.arg {both}} {?has/have} no effect: the grid gives {?its/their} values.", "unused")
   }
+  learner$untried <- union(learner$untried, names(search$candidates[[1]]))
+  learner$search <- search
+  learner
 }
 
 override <- function(values, changes) c(values[setdiff(names(values), names(changes))], changes)

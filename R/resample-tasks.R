@@ -98,9 +98,13 @@ report_tasks <- function(outcomes, essential) {
   for (first in which(!duplicated(kinds))) {
     warning <- warnings[[first]]
     others <- length(unique(origins[kinds == kinds[first]])) - 1
-    warning$message <- paste0(
-      "In ", origins[first], if (others > 0) paste(" and", others, "more"), ": ", warning$message
-    )
+    if (!inherits(warning, "survnet_warning_unused")) {
+      warning$message <- paste0(
+        "In ", origins[first], if (others > 0) paste(" and", others, "more"), ": ", warning$message
+      )
+    } else if (others + 1 < length(outcomes)) {
+      next # The option serves other candidates.
+    }
     warning(warning)
   }
   failures <- data.frame(

@@ -12,6 +12,7 @@
 #   subdistribution     TRUE when it ranks by cumulative incidence and not by a cause's hazard
 #   id                  the expression that named the subjects in its call
 #   new_strata          TRUE when the rows to score are all in strata that it has not seen
+#   time_scales         those of the training outcome, if known: see time_scales()
 #   only_strata         the variables that define strata and nothing else
 
 # `caller` is where another package's fit, if it keeps only a name for its formula, looks for it.
@@ -54,7 +55,7 @@ scorable_network <- function(fit) {
   c(shared, list(
     kind = "survival", causes = causes, last_time = fit$last_time, id = fit$call[["id"]],
     proportional = head_can(fit$head, "proportional"), subdistribution = subdistribution,
-    only_strata = only_strata(blueprint$formula),
+    only_strata = only_strata(blueprint$formula), time_scales = time_scales(fit$y),
     typical_time = stats::median((fit$y$upper %||% fit$y$time)[fit$y$status > 0]),
     lp = function(data, cause) stats::predict(fit, data, type = "lp", cause = cause),
     strata = function(data) {

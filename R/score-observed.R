@@ -42,7 +42,30 @@ shared_outcome <- function(models, data, y, weights, id) {
   if (!all(same)) {
     abort("Models {.val {names(known)[c(1, which(!same))]}} do not have the same outcome.")
   }
+  warn_of_time_units(Find(Negate(is.null), lapply(models, `[[`, "time_scales")), outcomes[[1]])
   list(models = models, observed = outcomes[[1]])
+}
+
+# Two lengths of time that other units would change alike: the span of follow-up, and the time at
+# risk for each event. Shorter follow-up changes only the first, and sicker subjects mostly the
+# second. NULL with too few events to tell.
+time_scales <- function(y) {
+  events <- sum(y[["status"]] > 0, na.rm = TRUE)
+  if (events >= 10) {
+    start <- y[["start"]] %||% 0
+    span <- max(y$time, na.rm = TRUE) - min(start, na.rm = TRUE)
+    c(span, sum(y$time - start, na.rm = TRUE) / events)
+  }
+}
+
+warn_of_time_units <- function(trained, observed) {
+  ratios <- if (!is.null(trained)) time_scales(observed) / trained
+  if (length(ratios) > 0 && isTRUE(all(ratios > 6) || all(ratios < 1 / 6))) {
+    warn(c(
+      "The outcome's times are about {signif(ratios[2], 2)} times those of the training data.",
+      i = "Are they in other units?"
+    ), "range")
+  }
 }
 
 # What is left when the order of the causes and the names of the columns are set aside.

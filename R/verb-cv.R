@@ -87,8 +87,8 @@ net_cv <- function(object, data, y = NULL, ..., folds = 5, repeats = 1, group = 
   check_compare(compare)
   learner <- as_learner(object, data, y, extras, list(...), parent.frame(), length(compare) > 0)
   if (!is.null(tune)) {
-    learner$search <- list(candidates = grid_candidates(tune), folds = 5, cause = cause)
-    warn_of_overridden(list(...), learner$search$candidates)
+    search <- list(candidates = grid_candidates(tune), folds = 5, cause = cause)
+    learner <- with_search(learner, search)
   }
   learner <- with_units(with_cause(learner, cause), expand = length(folds) == 1)
   assignment <- cv_assignment(learner, folds, repeats)
@@ -190,7 +190,7 @@ linear_learner <- function(learner) {
   # Such wide data has no finite fit. This penalty is a prior variance of 1 for the whole score.
   if (learner$columns_per_event >= 1) kept$penalty <- learner$columns_per_event
   learner$options <- c(kept, hidden = 0)
-  learner["search"] <- list(NULL)
+  learner[c("search", "untried")] <- list(NULL)
   learner
 }
 

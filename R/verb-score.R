@@ -124,9 +124,9 @@ net_score <- function(fit, newdata, times = NULL, cause = NULL, weights = NULL, 
   request <- function(observed) {
     score_request(shared$models, observed, metrics, times, cause, tau, level)
   }
-  scored <- lapply(landmark %||% list(NULL), function(at) {
+  scored <- warning_once(lapply(landmark %||% list(NULL), function(at) {
     score_subjects(shared$models, newdata, shared$observed, groups, at, request)
-  })
+  }))
   key <- if (!is.null(landmark)) "landmark"
   frames <- stack_results(lapply(scored, `[[`, "frames"), key, landmark)
   if (!several) frames <- lapply(frames, function(frame) frame[names(frame) != "model"])

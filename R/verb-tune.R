@@ -37,9 +37,7 @@ net_tune <- function(object, data,
     candidates = grid_candidates(grid), folds = whole_number(folds, "folds", 2),
     metric = metric, times = times, cause = cause
   )
-  warn_of_overridden(list(...), search$candidates)
-  learner$search <- search
-  learner <- with_cause(learner, cause)
+  learner <- with_cause(with_search(learner, search), cause)
   searched <- run_search(learner)
   fit <- with_seed(draw_seeds(1), refit(tuned_learner(learner, searched), list()))
   # The call should read as if the user had made this fit, so that it can be evaluated again.
@@ -101,7 +99,7 @@ candidate_table <- function(candidates) {
 
 tuned_learner <- function(learner, searched) {
   learner$options <- override(learner$options, learner$search$candidates[[searched$ranking[1]]])
-  learner["search"] <- list(NULL)
+  learner[c("search", "untried")] <- list(NULL)
   learner
 }
 
@@ -133,6 +131,7 @@ run_search <- function(learner) {
     names(tasks) <- paste0("fold ", runs$fold, " of ", names(search$candidates)[runs$candidate])
     shared <- list(learner = learner, scoring = scoring)
     results <- run_tasks(tasks, predict_fold, shared, "Candidates", seeds[runs$fold], first)
+    learner$untried <- NULL
     failures <- rbind(failures, attr(results, "failures"))
     for (fold in round) {
       by_model <- lapply(results[runs$fold == fold], `[[`, "predicted")

@@ -71,3 +71,15 @@ test_that("chance among thousands of columns draws none", {
     }
   }
 })
+
+test_that("an outcome in other units of time draws one warning, and other follow-up none", {
+  fit <- linear_cox(rotterdam, Surv(dtime, death) ~ age + nodes)
+  score <- function(data) net_score(fit, data, metrics = c("harrell", "brier"))
+  for (unit in c(365.25, 30.4, 7, 1 / 24)) {
+    expect_warn(score(transform(rotterdam, dtime = dtime / unit)), "outcome's times")
+  }
+  expect_silent(score(transform(gbsg, dtime = rfstime, death = status)))
+  expect_silent(score(transform(rotterdam, dtime = pmin(dtime, 365), death = death & dtime < 365)))
+  expect_silent(score(subset(rotterdam, nodes > 15)))
+  expect_length(capture_warnings(score(transform(rotterdam, age = age * 12))), 1)
+})

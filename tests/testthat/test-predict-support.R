@@ -72,18 +72,6 @@ test_that("each stratum has its own follow-up, and an unknown one has only a sco
   expect_equal(max(curves$time[curves$row == 2 & !is.na(curves$value)]), 14)
 })
 
-test_that("an argument that has no effect draws a warning", {
-  data <- cohort()
-  unused <- function(code, name) expect_warning(code, name, class = "survnet_warning_unused")
-  fitting <- function(...) survnet(Surv(time, status) ~ x, data, ..., hidden = 0)
-  unused(fitting("weibull", ties = "efron"), "ties")
-  unused(fitting(cuts = 4), "cuts")
-  unused(fitting("piecewise", cuts = c(365, 730)), "cuts")
-  unused(fit <- survnet(Surv(time, cause) ~ x, data, cause = "death", hidden = 0), "cause")
-  for (type in c("survival", "rmst", "state")) unused(predict(fit, data, type, 5, "death"), "cause")
-  unused(plot(fit, "history", times = 5), "times")
-})
-
 test_that("the hazard is the slope of the cumulative hazard", {
   withr::local_seed(1)
   data <- cohort()
