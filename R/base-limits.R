@@ -64,11 +64,11 @@ is_allocation_failure <- function(error) {
 # The tightest limit that the system reports. Only Linux has the files; elsewhere R's own
 # limit and a ceiling of one tebibyte remain.
 available_memory <- function() {
+  free <- function(field) 1024 * system_number("/proc/meminfo", field)
   max(0, min(
     2^40,
     mem.maxVSize() * 2^20,
-    1024 * (system_number("/proc/meminfo", "MemAvailable") +
-      system_number("/proc/meminfo", "SwapFree")),
+    free("MemAvailable") + free("SwapFree"),
     system_number("/proc/self/limits", "Max address space") - process_size("VmSize"),
     system_number("/proc/self/limits", "Max data size") - process_size("VmData"),
     system_number("/sys/fs/cgroup/memory.max") - process_size("VmRSS"),

@@ -33,12 +33,8 @@ guess_family <- function(y, cues) {
     guess_for_vector(y$values[, 1], cues)
   }
   if (!is.null(guess$doubt)) {
-    taken <- switch(guess$family,
-      gaussian = "numbers, by squared error", binomial = "two classes", poisson = "counts",
-      multilabel = "separate yes-or-no responses"
-    )
     warn(c(
-      "The outcome {.code {y$label}} {guess$doubt}, and is fitted as {taken}.",
+      "The outcome {.code {y$label}} {guess$doubt}, and is fitted as {family_words[guess$family]}.",
       i = "For {guess$other}, use {.code family = \"{guess$other_family}\"}.",
       i = "To keep this fit without the warning, use {.code family = \"{guess$family}\"}."
     ), "family")
@@ -114,3 +110,8 @@ are_successes <- function(shares, trials) {
   !is.null(trials) && are_shares(shares) && are_whole(trials) &&
     all(abs(shares * trials - round(shares * trials)) <= 1e-3)
 }
+
+family_words <- c(
+  gaussian = "numbers, by squared error", binomial = "two classes", poisson = "counts",
+  multilabel = "separate yes-or-no responses"
+)

@@ -15,7 +15,7 @@ check_paths <- function(rows, states, labels, dropped) {
   if (is.na(kind)) {
     return(invisible())
   }
-  row <- faults[[kind]][1]
+  row <- faults[[kind]][1] # nolint: object_usage_linter. The messages use it.
   subjects <- readable(as.character(labels[unique(rows$id[faults[[kind]]])]))
   abort(c(
     switch(kind,

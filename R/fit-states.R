@@ -64,7 +64,7 @@ outcome_like <- function(fit, data) {
 }
 
 # The `states`, in survival's order, and by row the one that it is in (`from`), the one that it
-# enters (`to`, or zero) and whether it is a subject's `first`. NULL if there are no paths to follow.
+# enters (`to`, or zero) and whether it is a subject's `first`. NULL without paths to follow.
 state_paths <- function(data) {
   y <- data$y
   entered <- y$causes %||% y[["event"]]

@@ -179,8 +179,11 @@ check_row_by_row <- function(expr, value, columns, scope, label) {
 
 # ifelse() may give a few rows another type than it gives them all.
 same_values <- function(a, b) {
-  length(a) == length(b) && (identical(as.character(a), as.character(b)) ||
-    !is.character(a) && isTRUE(all.equal(a + 0, b, tolerance = 1e-6, check.attributes = FALSE)))
+  if (length(a) != length(b)) {
+    return(FALSE)
+  }
+  identical(as.character(a), as.character(b)) ||
+    !is.character(a) && isTRUE(all.equal(a + 0, b, tolerance = 1e-6, check.attributes = FALSE))
 }
 
 # A small environment with what `names` refer to in `env`, so that a saved fit finds the caller's

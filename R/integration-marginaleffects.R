@@ -1,8 +1,8 @@
 #' Use a fit with marginaleffects
 #'
 #' The functions of the marginaleffects package, such as `avg_comparisons()`, `avg_slopes()` and
-#' `predictions()`, take a fit. `type` and further arguments such as `times` and `cause` are those of
-#' its `predict()` method. Several times, classes or responses come back as groups.
+#' `predictions()`, take a fit. `type` and further arguments such as `times` and `cause` are those
+#' of its `predict()` method. Several times, classes or responses come back as groups.
 #'
 #' A linear fit (`hidden = 0`) gets standard errors. A network gets estimates alone: see
 #' [net_effects()] for its intervals. So do the curves of a Cox fit, since marginaleffects cannot
@@ -16,13 +16,14 @@
 NULL
 
 register_marginaleffects <- function() {
-  options(marginaleffects_model_classes = union(getOption("marginaleffects_model_classes"), "net_fit"))
+  classes <- union(getOption("marginaleffects_model_classes"), "net_fit")
+  options(marginaleffects_model_classes = classes)
 }
 
 # The coefficients, and then the levels of any intervals.
 joint_parameters <- function(fit) {
-  levels <- fit$model$head$grid$levels
-  c(fit$inference$coefficients, stats::setNames(as.double(levels), sprintf("(Level %d)", seq_along(levels))))
+  levels <- as.double(fit$model$head$grid$levels)
+  c(fit$inference$coefficients, stats::setNames(levels, sprintf("(Level %d)", seq_along(levels))))
 }
 
 #' @exportS3Method marginaleffects::get_coef

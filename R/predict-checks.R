@@ -16,10 +16,10 @@ takes_cause <- function(type) !type %in% c("survival", "rmst", "state")
 check_prediction <- function(fit, type, named, cause) {
   unused <- setdiff(names(which(named)), type_arguments[[type]])[1]
   if (!is.na(unused)) {
-    able <- c(p = "quantile", istate = "state")[unused]
     abort(c(
       "{.arg {unused}} has no meaning for {.code type = \"{type}\"}.",
-      i = "It needs a {.arg type} such as {.val {if (is.na(able)) 'survival' else able}}."
+      i = "It needs a {.arg type} such as
+           {.val {switch(unused, p = 'quantile', istate = 'state', 'survival')}}."
     ), "argument")
   }
   if (named[["se.fit"]] && any(named[c("given", "id")])) {

@@ -2,7 +2,8 @@
 
 state_names <- function(fit) {
   y <- fit$y
-  y[["states"]] %||% c(y[["first_state"]] %||% unnamed_state, y$causes %||% y[["event"]] %||% "event")
+  entered <- y$causes %||% y[["event"]] %||% "event"
+  y[["states"]] %||% c(y[["first_state"]] %||% unnamed_state, entered)
 }
 
 # Each row's state to start in, counted from zero, or NULL for where the training subjects began.

@@ -89,6 +89,6 @@ numbered <- function(parts, names, layers = seq_along(parts)) {
 check_one_output <- function(units, arg) {
   if (units != 1) {
     abort("{.arg {arg}} must end in one output unit, the log relative hazard, not {units}.",
-           "argument")
+          "argument")
   }
 }

@@ -9,7 +9,8 @@ competing_data <- function(rows, causes, fitted = FALSE) {
     waits <- matrix(rexp(.(rows) * (.(causes) + 1)), .(rows))
     waits[, -1] <- waits[, -1] * exp(x[, seq_len(.(causes))] / 2)
     status <- max.col(-waits, "first") - 1
-    data <- data.frame(x, time = waits[cbind(seq_along(status), status + 1)], cause = factor(status))
+    time <- waits[cbind(seq_along(status), status + 1)]
+    data <- data.frame(x, time, cause = factor(status))
     fit <- if (.(fitted)) survnet::survnet(Surv(time, cause) ~ ., data, hidden = 0)
     list(x = x, status = status, data = data, fit = fit)
   }))

@@ -106,6 +106,9 @@ argument_makers <- c(lapply(setNames(nm = tutorial_functions), tutorial_argument
   confint = on_fit_alone(has_errors), residuals = on_fit_alone(is_exact),
   logLik = on_fit_alone(function(fit) head_can(fit$head, "likelihood")),
   anova = on_fit(function(case) list(case$fit, test = "Wald"), has_errors),
+  cox.zph = on_fit(function(case) case[c("fit", "data")], function(fit) {
+    identical(fit$head, "cox") && has_formula(fit) && is.null(fit$y$causes)
+  }),
   plot = on_fit(plot_arguments),
   as_neuralnet = on_fit(
     function(case) case[c("fit", "data")], perceptron = TRUE,

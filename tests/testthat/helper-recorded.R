@@ -1,5 +1,5 @@
-# A spread of seeded plain fits, whose predictions are on record in fixtures/recorded.rds. A change that
-# is meant to move no result must leave them where they are.
+# A spread of seeded plain fits, whose predictions are on record in fixtures/recorded.rds. A
+# change that is meant to move no result must leave them where they are.
 
 recorded_fits <- function() {
   data <- cohort(240, seed = 3)

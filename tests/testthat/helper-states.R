@@ -41,7 +41,8 @@ illness_paths <- function(n, seed = 1, begin = "well") {
 # A multi-state survfit as rows x times x states.
 survfit_states <- function(curves, times) {
   values <- curves$pstate
-  dim(values) <- c(length(curves$time), length(values) / length(curves$time) / length(curves$states),
+  dim(values) <- c(length(curves$time),
+                   length(values) / length(curves$time) / length(curves$states),
                    length(curves$states))
   aperm(values[findInterval(times, curves$time), , , drop = FALSE], c(2, 1, 3))
 }

@@ -49,7 +49,10 @@ test_that("incidences and survival sum to one, for ordinary and extreme subjects
     for (recipe in c("plain", "auto")) {
       fit <- survnet(Surv(time, cause) ~ x, data, head, recipe = recipe, hidden = 4, epochs = 20)
       for (given in list(NULL, 4.5)) {
-        curve <- function(...) predict(fit, new, ..., times = c(0, 2.5, 9, 40), given = given)
+        curve <- function(...) {
+          suppressWarnings(predict(fit, new, ..., times = c(0, 2.5, 9, 40), given = given),
+                           classes = "survnet_warning_range")
+        }
         total <- curve("survival") + Reduce(`+`, lapply(1:3, function(k) curve("cif", cause = k)))
         expect_close(total, rep(1, 24), 1e-12, label = paste(head, recipe))
       }

@@ -15,7 +15,7 @@ tallies <- function(n = 120) {
     data$trials <- stats::rpois(n, 6) + 1
     data$yes <- stats::rbinom(n, data$trials, stats::plogis(data$x))
     data$count <- stats::rpois(n, data$z * exp(data$x / 2))
-    transform(data, no = trials - yes, copies = ceiling(w))
+    cbind(data, no = data$trials - data$yes, copies = ceiling(data$w))
   })
 }
 

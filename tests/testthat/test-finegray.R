@@ -14,7 +14,8 @@ test_that("Fine-Gray is coxph on finegray()'s rows, with ties, strata, offsets a
   data <- cohort()
   new <- data[1:4, ]
   for (ties in c("efron", "breslow")) {
-    fit <- survnet(Surv(time, cause) ~ x + group, data, "finegray", ties, cause = "death", hidden = 0)
+    fit <- survnet(Surv(time, cause) ~ x + group, data, "finegray", ties, cause = "death",
+                   hidden = 0)
     reference <- expanded_fit("Surv(time, cause)", "x + group", data, "death", ties)
     expect_close(coef(fit), coef(reference))
     expect_close(logLik(fit), logLik(reference))
@@ -33,7 +34,8 @@ test_that("Fine-Gray is coxph on finegray()'s rows, with ties, strata, offsets a
 })
 
 test_that("delayed entry is finegray()'s too, and split rows or counts change nothing", {
-  data <- withr::with_seed(1, transform(cohort(), time = time + runif(200), start = start / 2 + runif(200)))
+  data <- withr::with_seed(1, transform(cohort(), time = time + runif(200),
+                                        start = start / 2 + runif(200)))
   data$id <- seq_len(200)
   formula <- Surv(start, time, cause) ~ x
   fit <- survnet(formula, data, "finegray", hidden = 0)
@@ -43,7 +45,8 @@ test_that("delayed entry is finegray()'s too, and split rows or counts change no
   expect_close(coef(survnet(formula, pieces, "finegray", id = id, hidden = 0)), coef(fit))
   copies <- 1 + data$id %% 3
   expect_close(coef(survnet(formula, data, "finegray", "breslow", weights = copies, hidden = 0)),
-               coef(survnet(formula, data[rep(1:200, copies), ], "finegray", "breslow", hidden = 0)))
+               coef(survnet(formula, data[rep(1:200, copies), ], "finegray", "breslow",
+                            hidden = 0)))
 })
 
 test_that("the default recipe and mini-batches find the true incidence", {
@@ -69,10 +72,12 @@ test_that("Fine-Gray answers only for its own cause", {
   fit <- survnet(Surv(time, cause) ~ x, data, "finegray", cause = 2, hidden = 0)
   expect_identical(predict(fit, data, cause = "death"), predict(fit, data))
   expect_abort(predict(fit, data, "cif", 5, cause = "relapse"), "says nothing")
-  for (type in c("survival", "rmst", "state")) expect_abort(predict(fit, data, type), "every\\scause")
+  for (type in c("survival", "rmst", "state")) expect_abort(predict(fit, data, type),
+                                                            "every\\scause")
   expect_abort(predict(fit, data, "cif", 5, given = 2), "given")
   expect_abort(survnet(Surv(time, cause) ~ x, data, "finegray", cause = "deth"), "death")
-  expect_abort(survnet(Surv(time, cause) ~ x, data, "finegray", subset = cause != "relapse"), "no events")
+  expect_abort(survnet(Surv(time, cause) ~ x, data, "finegray", subset = cause != "relapse"),
+               "no events")
   expect_identical(coef(update(fit)), coef(fit))
   expect_equal(coef(survnet(Surv(time, status) ~ x, data, "finegray", hidden = 0)),
                coef(survnet(Surv(time, status) ~ x, data, hidden = 0)))

@@ -117,7 +117,7 @@ test_that("the deephit loss is its slow definition", {
   # Nobody outlives the last interval, so this fit's logits run into the hundreds.
   formula <- Surv(time, status) ~ x + group
   expect_warn(fit <- survnet(formula, data, "deephit", weights = w, hidden = 0, cuts = 4),
-                 "infinite")
+              "infinite")
   expect_close(fit$loss, slow_deephit(fit, data, data$status), 1e-9)
   expect_abort(logLik(fit), "no likelihood")
 })

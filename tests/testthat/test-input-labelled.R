@@ -25,7 +25,7 @@ test_that("a few labelled rows keep the coding of all", {
 })
 
 test_that("labelled rows keep shares, counts and subjects", {
-  trained <- read_design(status ~ age, patients())
+  trained <- with_family(read_design(status ~ age, patients()), "binomial", list())
   trained$y$values[1] <- 0.5
   trained$arguments <- list(id = quote(who))
   new <- data.frame(status = c(0.25, 1, 0), age = 50, who = c("b", "a", "b"))

@@ -26,7 +26,8 @@ test_that("myeloid's transitions and state probabilities are those of coxph and 
 
 test_that("mgus2 as competing risks is the same chain, with or without `istate`", {
   data <- transform(mgus2, time = ifelse(pstat == 1, ptime, futime), from = "mgus",
-                    event = factor(ifelse(pstat == 1, 1, 2 * death), 0:2, c("none", "pcm", "death")))
+                    event = factor(ifelse(pstat == 1, 1, 2 * death), 0:2,
+                                   c("none", "pcm", "death")))
   formula <- Surv(time, event) ~ age + sex
   new <- data.frame(age = c(60, 75), sex = "M")
   curves <- survfit(coxph(formula, data, id = id, ties = "breslow"), new, stype = 1)
@@ -48,9 +49,11 @@ test_that("with returns, weights and several first states it is still survfit", 
                    c("ill -> well", "well -> ill", "well -> dead", "ill -> dead"))
   expect_close(as.vector(coef(fit)), unname(coef(reference)))
   new <- data.frame(x = c(-0.5, 0.7))
-  expect_close(predict(fit, new, "state", 1:2), survfit_states(survfit(reference, new, stype = 1), 1:2))
+  expect_close(predict(fit, new, "state", 1:2),
+               survfit_states(survfit(reference, new, stype = 1), 1:2))
   later <- survfit(reference, new, stype = 1, start.time = 1, p0 = c(0, 1, 0))
-  expect_close(predict(fit, new, "state", 2:3, istate = "ill", given = 1), survfit_states(later, 2:3))
+  expect_close(predict(fit, new, "state", 2:3, istate = "ill", given = 1),
+               survfit_states(later, 2:3))
   expect_identical(predict(fit, transform(new, from = "ill"), "state", 2),
                    predict(fit, new, "state", 2, istate = "ill"))
   expect_abort(predict(fit, new, "state", 2, given = 1), "istate")
@@ -69,7 +72,8 @@ test_that("the default recipe finds the true state probabilities", {
     rates <- illness_rates(x)
     step <- diag(3) + (rates - diag(rowSums(rates))) * 2 / 1024
     truth <- Reduce(function(all, again) all %*% all, 1:10, step)
-    found <- predict(fit, data.frame(x = c(x, x)), "state", 2.5, istate = c("well", "ill"), given = 0.5)
+    found <- predict(fit, data.frame(x = c(x, x)), "state", 2.5, istate = c("well", "ill"),
+                     given = 0.5)
     expect_close(found[, 1, ], truth[1:2, ], 0.06)
   }
 })
@@ -87,7 +91,8 @@ test_that("states sum to one and obey Chapman-Kolmogorov, for any subject and al
     expect_close(rowSums(move(0, 3)), rep(1, 3), 1e-12)
     expect_close(move(0, 1.2) %*% move(1.2, 3), move(0, 3), 1e-12)
   }
-  path <- data.frame(id = "a", start = c(1, 0), stop = c(3, 1), x = c(2, 0), from = c("ill", "well"))
+  path <- data.frame(id = "a", start = c(1, 0), stop = c(3, 1), x = c(2, 0),
+                     from = c("ill", "well"))
   first <- predict(fit, data.frame(x = 0), "state", 1)[1, 1, ]
   x <- 2
   expect_close(predict(fit, path, "state", 3, id = id), first %*% move(1, 3), 1e-12)

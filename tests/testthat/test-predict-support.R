@@ -23,7 +23,8 @@ test_that("a column that never varies within a risk set is NA, as in coxph", {
   data <- rbind(transform(data, early = 0), transform(data[1, ], time = 1, status = 0, early = 1))
   for (terms in c("age + period", "age + attained + sex", "factor(period) + age", "early + age")) {
     formula <- as.formula(paste("Surv(tstart, time, status) ~", terms))
-    expect_close(coef(survnet(formula, data, hidden = 0)), coef(coxph(formula, data)), label = terms)
+    expect_close(coef(survnet(formula, data, hidden = 0)), coef(coxph(formula, data)),
+                 label = terms)
   }
   fit <- survnet(Surv(tstart, time, status) ~ age + period, data, "piecewise", hidden = 0,
                  cuts = c(200, 400))
@@ -65,7 +66,8 @@ test_that("each stratum has its own follow-up, and an unknown one has only a sco
   fit <- survnet(Surv(time, status) ~ x + strata(site), data, hidden = 0)
   new <- data.frame(x = 1, site = c("north", "south", NA))
   expect_silent(predict(fit, new[1, ], "survival", 30))
-  expect_warning(rates <- predict(fit, new, "hazard", c(5, 30)), "follow-up in the stratum(.|\n)*south")
+  expect_warning(rates <- predict(fit, new, "hazard", c(5, 30)),
+                 "follow-up in the stratum(.|\n)*south")
   expect_identical(unname(is.na(rates)), cbind(c(FALSE, FALSE, TRUE), c(FALSE, TRUE, TRUE)))
   expect_close(predict(fit, new), rep(predict(fit, new[1, ]), 3))
   curves <- expect_silent(plot(fit, new[1:2, ]))$data
@@ -78,9 +80,11 @@ test_that("the hazard is the slope of the cumulative hazard", {
   times <- c(2.3, 9.6, 21.2)
   for (head in survival_heads[-1]) {
     competing <- head %in% survival_heads[2:4]
-    fit <- quick_survnet(if (competing) Surv(time, cause) ~ x else Surv(time, status) ~ x, data, head)
+    fit <- quick_survnet(if (competing) Surv(time, cause) ~ x else Surv(time, status) ~ x, data,
+                         head)
     at <- function(type, times) predict(fit, data[1:3, ], type, times, cause = 1 + competing)
-    expect_close(at("hazard", times), (at("cumhaz", times + 1e-5) - at("cumhaz", times - 1e-5)) / 2e-5,
+    expect_close(at("hazard", times),
+                 (at("cumhaz", times + 1e-5) - at("cumhaz", times - 1e-5)) / 2e-5,
                  label = head)
   }
 })
@@ -105,11 +109,13 @@ test_that("many rows and events, taken in runs, give what each row gives step by
   withr::local_seed(1)
   x <- rnorm(3000)
   data <- data.frame(x, time = round(rexp(3000, exp(x)), 4), site = rep(1:2, c(2800, 200)))
-  new <- data.frame(x = c(-60, -8, 8, 60, 1e4, rnorm(95)), site = c(1, 1, 1, 1, 1, rep(1:2, c(90, 5))))
+  new <- data.frame(x = c(-60, -8, 8, 60, 1e4, rnorm(95)),
+                    site = c(1, 1, 1, 1, 1, rep(1:2, c(90, 5))))
   same <- function(fit, type, ...) {
     some <- c(1:12, 100)
     all <- suppressWarnings(predict(fit, new, type, ...))
-    expect_close(matrix(all, 100)[some, ], suppressWarnings(predict(fit, new[some, ], type, ...)), 1e-10,
+    expect_close(matrix(all, 100)[some, ], suppressWarnings(predict(fit, new[some, ], type, ...)),
+                 1e-10,
                  label = type)
   }
   for (causes in c(1, 2, 5)) {

@@ -1,7 +1,7 @@
 # The same subjects, written another way, give the same answer. Linear fits are exact, so that any
 # difference is a fault and not the luck of training.
 
-subjects <- function(seed, n = 120) {
+subjects <- function(seed, n = 240) {
   withr::with_seed(seed, {
     data <- data.frame(
       id = seq_len(n), centre = rep_len(1:3, n), age = rnorm(n, 60, 10),
@@ -9,7 +9,7 @@ subjects <- function(seed, n = 120) {
     )
     risk <- exp((data$age - 60) / 15 + (data$place == "Lund") / 2)
     event <- rweibull(n, 1.3, 10 / risk)
-    end <- runif(n, 5, 25)
+    end <- pmin(runif(n, 5, 25), 12)
     cbind(
       data, start = 0, time = pmin(event, end), status = event <= end, count = rpois(n, risk),
       cause = factor((event <= end) * sample(2, n, TRUE), 0:2, c("none", "relapse", "death")),
@@ -34,15 +34,14 @@ writings <- list(
 rewrite <- function(data, writing) {
   plain <- list(split = FALSE, shuffled = FALSE, age = 1, time = 1, levels = c, spell = c)
   writing <- modifyList(plain, writing)
-  data <- transform(
-    data, age = age * writing$age, time = time * writing$time, sex = writing$levels(sex),
-    place = writing$levels(writing$spell(place)), grade = writing$spell(grade)
-  )
+  data[c("age", "time")] <- list(data$age * writing$age, data$time * writing$time)
+  data[c("place", "grade")] <- lapply(data[c("place", "grade")], writing$spell)
+  data[c("sex", "place")] <- lapply(data[c("sex", "place")], writing$levels)
   new <- data[1:5, ]
   if (writing$split) {
     # Only those at high risk are cut, so that an average over rows would show.
     old <- data$age > median(data$age)
-    early <- transform(data[old, ], time = time * (1 + id %% 4) / 5, status = FALSE)
+    early <- transform(data[old, ], time = time * (1 + data$id[old] %% 4) / 5, status = FALSE)
     early$cause[] <- "none"
     data <- rbind(early, data[!old, ], transform(data[old, ], start = early$time))
   }
@@ -67,16 +66,16 @@ survival_answers <- function(case, head, cause = NULL) {
   own <- switch(head, finegray = list(cause = cause), deephit = list(cuts = 3))
   options <- c(list(id = quote(id), hidden = 0, threads = 1), own)
   fit <- do.call(survnet, c(list(formula, data, head), options))
-  score <- net_score(fit, data, times = times, cause = cause, id = id)
+  score <- net_score(fit, data, times = times, cause = cause, id = data$id)
   at <- list(age = case$ages)
   list(
     curves = predict(fit, case$new, if (is.null(cause)) "survival" else "cif", times, cause),
     rmst = if (is.null(cause)) predict(fit, case$new, "rmst", times) / case$unit,
     score = limits(score[score$metric != "loss", ]),
-    effects = limits(net_effects(fit, data, at = at, times = times, cause = cause, id = id)),
+    effects = limits(net_effects(fit, data, at = at, times = times, cause = cause, id = data$id)),
     shap = c(net_shap(fit, case$new, case$new, times = times[1], cause = cause)),
     cv = limits(seeded(
-      net_cv(fit, data, group = centre, times = times, cause = cause, metrics = "brier")
+      net_cv(fit, data, group = data$centre, times = times, cause = cause, metrics = "brier")
     ))
   )
 }
@@ -101,7 +100,7 @@ perceptron_answers <- function(case, outcome, family) {
   list(
     predictions = predict(fit, case$new), score = limits(net_score(fit, data)),
     effects = limits(net_effects(fit, data, at = list(age = case$ages))),
-    cv = limits(seeded(net_cv(fit, data, group = centre)))
+    cv = limits(seeded(net_cv(fit, data, group = data$centre)))
   )
 }
 

@@ -175,8 +175,8 @@ test_that("backprop() differentiates the forward pass that made its cache", {
   delta <- rep(1, 20)
   weights <- weightinit(c(3, 2, 1), 2)
   for (leaky in c(0, 0.3, 1)) {
-    loss <- function(W1) {
-      fproploss(forwardprop(replace(weights, "W1", list(W1)), X, leaky), delta, time)
+    loss <- function(first) {
+      fproploss(forwardprop(replace(weights, "W1", list(first)), X, leaky), delta, time)
     }
     cache <- forwardprop(weights, X, leaky)
     expect_silent(found <- backprop(weights, cache, X, delta, time))
