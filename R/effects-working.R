@@ -49,7 +49,9 @@ working_learner <- function(fit, learner, question) {
     if (coding$stratified) quote(strata(.level)), if (robust) quote(cluster(.unit))
   )
   scope <- if (is.null(learner$formula)) globalenv() else environment(learner$formula)
-  learner$formula <- rlang::new_formula(quote(.y), Reduce(function(a, b) call("+", a, b), terms), scope)
+  learner$formula <- rlang::new_formula(
+    quote(.y), Reduce(function(a, b) call("+", a, b), terms), scope
+  )
   learner$options <- learner$options[intersect(names(learner$options), model_options)]
   learner$options[c("cuts", "na.action")] <- NULL
   learner$options$hidden <- 0

@@ -14,9 +14,9 @@ engine_value <- function(result, watcher = NULL) {
 # condition must not pass through Rust's frames, so it is kept for engine_value().
 new_watcher <- function(show = NULL) {
   force(show)
-  stopped <- NULL
+  state <- environment()
   keep <- function(condition) {
-    stopped <<- condition
+    state$stopped <- condition
     FALSE
   }
   function(bytes = NULL, ...) {

@@ -77,7 +77,7 @@ play_game <- function(fit, rows, background, scale, sampling) {
   reference <- read(background$data)
   blend <- function(own, data) {
     design <- read_blend(own, blueprint, data, background$data)[needed]
-    required <- c(design[c("offset", "strata")], if (!handles_missing(fit)) design$x)
+    required <- c(design[c("offset", "strata")], required_columns(fit, design))
     if (any(have_missing(required))) abort_blend(blueprint, own)
     design
   }

@@ -44,8 +44,8 @@ with_recipe <- function(control, data, options = list()) {
   override(resolve_options(options, data_shape(data)), override(kept, list(verbose = FALSE)))
 }
 
-# Networks follow their own rows further than a posterior mean would. With this share of the way from
-# the held-out score, simulated effects had the least bias, with few columns and with many.
+# Networks follow their own rows further than a posterior mean would. With this share of the way
+# from the held-out score, simulated effects had the least bias, with few columns and with many.
 posterior_share <- 0.6
 
 # The default model's `scores` for rows that it never saw, and `in_sample`, less any offset.
@@ -138,7 +138,8 @@ expected_exposure <- function(data, exposure, terms, weights, strata, control) {
   sums <- function(a, b) colSums(weights * a * b)
   correlation <- sums(centred, guessed) / sqrt(sums(centred, centred) * sums(guessed, guessed))
   correlation[!varies | is.na(correlation)] <- 0
-  # In a trial there is nothing to learn, and a fit to the exposure's noise would widen the interval.
+  # In a trial there is nothing to learn, and a fit to the exposure's noise would widen the
+  # interval.
   statistic <- correlation * sqrt(if (data$counts) sum(weights) else max(data$unit))
   predicted <- statistic > 2
   columns <- expected

@@ -89,7 +89,8 @@ working_inference <- function(columns, data, control, lines) {
            errors to be computed.", "inference")
   }
   # What the adjustment misses adds spread that the likelihood may not allow for.
-  if (!inference$robust && !head_can(control$head, "baseline") && max(data$weights, 1) * data$counts <= 1) {
+  single_rows <- !data$counts || max(data$weights, 1) <= 1
+  if (!inference$robust && !head_can(control$head, "baseline") && single_rows) {
     data$cluster <- data[["id"]] %||% seq_len(data$n)
     widening <- sqrt(pmax(1, diag(find(data)$vcov) / diag(inference$vcov), na.rm = TRUE))
     inference$vcov <- inference$vcov * outer(widening, widening)
@@ -106,11 +107,10 @@ check_partial <- function(control) {
   head <- control$head
   if (!head_can(head, "likelihood") || !head_can(head, "offset")) {
     survival <- head_can(head, "survival")
-    able <- heads_that_can(c("survival", "likelihood", "offset"))
     abort(c(
       "A {.val {head}} model cannot have {.fn linear} terms beside a network.",
-      i = if (survival) "{.val {able}} can.",
-      i = if (!survival) "The gaussian, binomial and poisson families can, as can {.code hidden = 0}."
+      i = if (survival) "{.val {heads_that_can(c('survival', 'likelihood', 'offset'))}} can.",
+      i = if (!survival) "The gaussian, binomial and poisson families can, or {.code hidden = 0}."
     ), "head")
   }
   if (control$output != "identity" || !control$standardize || !is.null(control[["start"]])) {
@@ -155,8 +155,6 @@ train_beside <- function(parts, slopes, control) {
   }))
   for (score in seq_len(scores)) {
     model$centre[owner == score] <- fits[[score]]$model$centre[owner == score]
-    own <- rep_len(owner == score, length(fitted$out_of_fold))
-    fitted$out_of_fold[own] <- fits[[score]]$out_of_fold[own]
     model$centre[score] <- model$centre[score] -
       sum(column_means(exposure, rest[["weights"]]) * slopes[, score])
   }

@@ -80,7 +80,7 @@ wald_anova <- function(fit, obstacle) {
     list(Chisq = statistic, Df = df, "Pr(>|Chi|)" = chisq_tail(statistic, df))
   }
   anova_table(columns, as.character(terms), "Wald tests of each term, given all the others",
-              if (!is.null(obstacle)) paste0("There is no likelihood ratio test for ", obstacle, "."))
+              sprintf("There is no likelihood ratio test for %s.", obstacle %||% character()))
 }
 
 # Refits with ever more terms. Their columns are those of the whole model, as in glm's table.
@@ -145,7 +145,8 @@ compare_fits <- function(fits) {
   fit <- fits[[1]]
   steps <- list(deviance = vapply(fits, deviance, 0), size = vapply(fits, parameter_count, 0))
   columns <- ratio_columns(steps, fit)
-  if (any(columns$Df[-1] == 0 | diff(steps$deviance) * diff(steps$size) > 1e-6 * steps$deviance[-1])) {
+  larger_is_worse <- diff(steps$deviance) * diff(steps$size) > 1e-6 * steps$deviance[-1]
+  if (any(columns$Df[-1] == 0 | larger_is_worse)) {
     warn("The fits are not nested, so these tests do not hold. Compare them by {.fn AIC}.", "anova")
   }
   title <- "Analysis of Deviance Table"

@@ -1,8 +1,8 @@
 #' Concordance of a fit
 #'
 #' How often the fit puts two rows in the right order, with a standard error, as
-#' [survival::concordance()] gives it for `coxph`, `survreg`, `lm` and `glm`. On the training rows it
-#' flatters a network: give `newdata`, or see [net_cv()].
+#' [survival::concordance()] gives it for `coxph`, `survreg`, `lm` and `glm`. On the training rows
+#' it flatters a network: give `newdata`, or see [net_cv()].
 #'
 #' With competing risks, other causes count as censoring. A Fine-Gray fit instead counts those rows
 #' as never having the event. A transition is judged on the rows that are at risk of it.
@@ -32,7 +32,11 @@ concordance.net_fit <- function(object, ..., newdata = NULL, cause = NULL, clust
     abort("The fits differ in their rows, outcome, weights or strata.", "argument")
   }
   own <- rows[[1]]
-  if (length(fits) > 1) own$x <- do.call(cbind, stats::setNames(lapply(rows, `[[`, "x"), paste0("fit", seq_along(fits))))
+  if (length(fits) > 1) {
+    own$x <- do.call(
+      cbind, stats::setNames(lapply(rows, `[[`, "x"), paste0("fit", seq_along(fits)))
+    )
+  }
   cluster <- cluster %||% formula_cluster(fits[[1]], newdata, own$found, parent.frame())
   if (!is.null(cluster)) {
     if (length(cluster) != own$count) abort_value("cluster", "one label for each row", cluster)
@@ -56,11 +60,16 @@ ranked_rows <- function(fit, newdata, cause) {
   if (is.null(newdata)) {
     check_unstripped(fit, "Concordance without `newdata`")
   } else {
-    if (!is.null(fit$y[["states"]])) abort("A multi-state fit has a concordance only on its own rows.", "argument")
+    if (!is.null(fit$y[["states"]])) {
+      abort("A multi-state fit has a concordance only on its own rows.", "argument")
+    }
     new <- read_labelled(fit, newdata, "newdata", complete = !handles_missing(fit))
     new$y[["cause"]] <- fit$y[["cause"]]
     fit[c("y", "n", "weights", "strata", "outputs")] <-
-      list(new$y, new$n, new[["weights"]], new[["strata"]], design_outputs(fit, list(x = new$x, n = new$n, offset = new[["offset"]])))
+      list(
+        new$y, new$n, new[["weights"]], new[["strata"]],
+        design_outputs(fit, list(x = new$x, n = new$n, offset = new[["offset"]]))
+      )
   }
   fit$na.action <- NULL
   result <- if (inherits(fit, "survnet")) ranked_times(fit, cause) else ranked_values(fit)
@@ -74,14 +83,16 @@ ranked_times <- function(fit, cause) {
   y <- lapply(tied_outcome(fit$y), `[`, labels$rows)
   y$time[labels[["competing"]]] <- 2 * max(y$time) + 1
   list(
-    y = if (is.null(y$start)) survival::Surv(y$time, labels$status) else survival::Surv(y$start, y$time, labels$status),
+    y = if (is.null(y$start)) Surv(y$time, labels$status) else Surv(y$start, y$time, labels$status),
     x = predict(fit, cause = cause)[labels$rows], rows = labels$rows, reverse = TRUE,
     weights = labels$weights %||% rep(1, length(labels$rows))
   )
 }
 
 ranked_values <- function(fit) {
-  if (length(fit$model$centre) > 1) abort("Concordance needs a fit with one prediction for each row.")
+  if (length(fit$model$centre) > 1) {
+    abort("Concordance needs a fit with one prediction for each row.")
+  }
   list(y = fit$y$values[, 1], x = fit$outputs, rows = seq_len(fit$n), reverse = FALSE,
        weights = response_weights(fit))
 }
@@ -94,6 +105,10 @@ formula_cluster <- function(fit, newdata, rows, env) {
   if (is.null(term)) {
     return(NULL)
   }
-  table <- if (is.null(newdata)) training_data(fit, NULL, env, "A clustered concordance")$table else take_rows(newdata, rows)
+  table <- if (is.null(newdata)) {
+    training_data(fit, NULL, env, "A clustered concordance")$table
+  } else {
+    take_rows(newdata, rows)
+  }
   column_argument(rlang::new_quosure(term[[2]], env), as_table(table, "newdata")$columns, "cluster")
 }

@@ -84,7 +84,8 @@ same_outcome <- function(y, fit) {
   }
   y <- survival_outcome(y, "y")
   # Moves between states are numbered in another way than the states that they lead to.
-  status <- fit$y[["transitions"]]$to[replace(fit$y$status, fit$y$status == 0, NA)] %||% fit$y$status
+  status <- fit$y$status
+  status <- fit$y[["transitions"]]$to[replace(status, status == 0, NA)] %||% status
   times <- c("start", "time", "upper")
   identical(y[times], fit$y[times]) && identical(y$status > 0, fit$y$status > 0) &&
     identical(match(y$status, y$status), match(status, status))

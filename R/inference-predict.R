@@ -5,7 +5,9 @@
 joint_covariance <- function(inference) {
   vcov <- inference$vcov
   levels <- inference[["levels"]]
-  if (!is.null(levels)) vcov <- rbind(cbind(vcov, t(levels[, seq_len(nrow(vcov)), drop = FALSE])), levels)
+  if (!is.null(levels)) {
+    vcov <- rbind(cbind(vcov, t(levels[, seq_len(nrow(vcov)), drop = FALSE])), levels)
+  }
   replace(vcov, is.na(vcov), 0)
 }
 
@@ -50,7 +52,8 @@ predict_from_call <- function(fit, arguments, env) {
 }
 
 # `times` are the columns of a curve, and `cause` the number of an output. `env` holds the data.
-with_standard_errors <- function(fit, design, prediction, type, times, cause, env = parent.frame(2)) {
+with_standard_errors <- function(fit, design, prediction, type, times, cause,
+                                 env = parent.frame(2)) {
   force(env)
   inference <- linear_inference_of(fit)
   x <- output_derivatives(fit, design)
@@ -102,7 +105,9 @@ cumhaz_errors <- function(fit, sets, design, times, cause) {
     jumps <- which(sets$stratum == stratum)
     passed <- findInterval(times, sets$time[jumps]) + 1
     so_far <- function(values) c(0, cumsum(values[jumps]))[passed]
-    drift <- matrix(vapply(seq_along(own), function(j) so_far(sets$drift[, j]), times), length(times))
+    drift <- matrix(
+      vapply(seq_along(own), function(j) so_far(sets$drift[, j]), times), length(times)
+    )
     hazard <- so_far(sets$hazard)
     rows <- which(strata == stratum)
     part <- x[rows, , drop = FALSE]
@@ -142,12 +147,15 @@ delta_errors <- function(fit, design, x, vcov, type, times, cause) {
     (values(fit$model, above) - values(fit$model, below)) / distance
   })
   by_shared <- matrix(vapply(seq_along(shared), function(at) {
-    moved <- function(step) values(shift_shared(fit$model, step * (seq_along(shared) == at)), outputs)
+    moved <- function(step) {
+      values(shift_shared(fit$model, step * (seq_along(shared) == at)), outputs)
+    }
     (moved(1e-5) - moved(-1e-5)) / 2e-5
   }, by_output[[1]]), length(by_output[[1]]))
   variance <- row_forms(by_shared, vcov[shared, shared, drop = FALSE])
   for (k in seq_along(free)) {
-    cross <- (x %*% vcov[places[, k], shared, drop = FALSE])[rep(seq_len(design$n), request$columns), ]
+    cross <- x %*% vcov[places[, k], shared, drop = FALSE]
+    cross <- cross[rep(seq_len(design$n), request$columns), ]
     variance <- variance + 2 * by_output[[k]] * rowSums(by_shared * cross)
     for (l in seq_along(free)) variance <- variance + by_output[[k]] * by_output[[l]] * form(k, l)
   }
@@ -183,7 +191,9 @@ predict_terms <- function(fit, design, se.fit) {
     result <- array(0, c(design$n, length(terms), ncol(beta)),
                     list(NULL, blueprint$term_labels[as.integer(names(terms))], colnames(beta)))
     for (k in seq_len(ncol(beta))) {
-      for (j in seq_along(terms)) result[, j, k] <- value(x[, terms[[j]], drop = FALSE], slopes[terms[[j]]], k)
+      for (j in seq_along(terms)) {
+        result[, j, k] <- value(x[, terms[[j]], drop = FALSE], slopes[terms[[j]]], k)
+      }
     }
     if (ncol(beta) > 1) result else array(result, dim(result)[1:2], dimnames(result)[1:2])
   }
@@ -195,7 +205,9 @@ predict_terms <- function(fit, design, se.fit) {
   vcov <- fit$inference$vcov
   aliased <- is.na(fit$inference$coefficients)
   vcov[aliased, ] <- vcov[, aliased] <- 0
-  errors <- by_term(function(x, own, k) sqrt(pmax(row_forms(x, vcov[places[own, k], places[own, k]]), 0)))
+  errors <- by_term(
+    function(x, own, k) sqrt(pmax(row_forms(x, vcov[places[own, k], places[own, k]]), 0))
+  )
   list(fit = values, se.fit = errors)
 }
 

@@ -2,7 +2,8 @@
 #'
 #' Grambsch and Therneau's score test that each effect is constant over time. For a linear Cox fit
 #' the result is that of [survival::cox.zph()], which is not generic; this function hands any other
-#' model on to it. For a network the test is of its score, as the one predictor of a Cox model.
+#' model on to it. For a network the tests are of a Cox model of its [linear()] terms, if it has
+#' any, and of its `score` for the other terms.
 #'
 #' `plot(fit, "proportionality")` draws the scaled Schoenfeld residuals with a smooth curve, which
 #' estimates each effect over time. So does `plot()` of the result, in base graphics.
@@ -13,7 +14,7 @@
 #' @param terms Whether to test each term, or else each column.
 #' @param global Whether to add a test of all terms together.
 #' @param cause The cause or transition to check. By default the first.
-#' @param data The data of a linear fit. By default it is found from the fit's call.
+#' @param data The data of a fit with linear terms. By default it is found from the fit's call.
 #' @param ... For other models, arguments of [survival::cox.zph()].
 #' @return An object of class `cox.zph`.
 #' @references Grambsch and Therneau (1994). Proportional hazards tests and diagnostics based on
@@ -33,8 +34,12 @@ cox.zph.default <- function(fit, ...) survival::cox.zph(fit, ...)
 cox.zph.survnet <- function(fit, transform = "km", terms = TRUE, global = TRUE, ..., cause = NULL,
                             data = NULL) {
   if (...length() > 0) abort_unknown(...names(), names(formals()))
-  model <- effects_to_check(check_fit(fit), cause, data, parent.frame(), "A check of proportional hazards")
-  check_proportionality(model, transform, true_or_false(terms, "terms"), true_or_false(global, "global"))
+  model <- effects_to_check(
+    check_fit(fit), cause, data, parent.frame(), "A check of proportional hazards"
+  )
+  check_proportionality(
+    model, transform, true_or_false(terms, "terms"), true_or_false(global, "global")
+  )
 }
 
 # A linear Cox model of one `cause`: its `fit`, its `data`, and its `beta` for the known `columns`.
@@ -44,10 +49,9 @@ effects_to_check <- function(fit, cause, data, env, what) {
   }
   check_unstripped(fit, what)
   cause <- output_number(fit, cause)
-  if (has_joint_errors(fit)) {
-    data <- training_data(fit, data, env, what)
-  } else {
-    fit <- score_model(fit, cause)
+  if (!is.null(fit[["inference"]])) data <- training_data(fit, data, env, what)
+  if (!has_joint_errors(fit)) {
+    fit <- score_model(fit, cause, data)
     data <- fit$data
   }
   beta <- as.matrix(coef(fit))[, cause]
@@ -56,15 +60,24 @@ effects_to_check <- function(fit, cause, data, env, what) {
   list(fit = fit, data = data, cause = cause, columns = columns, beta = unname(beta[columns]))
 }
 
-# The linear model whose one column is a network's score.
-score_model <- function(fit, cause) {
-  score <- matrix(fit$outputs, ncol = fit$n)[cause, ]
-  data <- c(list(x = list(score)), fit[intersect(c("n", "y", "weights", "strata"), names(fit))])
+# The linear model of a network's linear() columns, which `design` holds, and the rest of its score.
+score_model <- function(fit, cause, design) {
+  x <- cbind(score = matrix(fit$outputs, ncol = fit$n)[cause, ])
+  terms <- "score"
+  if (is_partial(fit)) {
+    exposure <- split_linear(design, fit$blueprint)$exposure
+    slopes <- matrix(coef(fit), ncol(exposure))[, cause]
+    rest <- x - exposure %*% replace(slopes, is.na(slopes), 0)
+    x <- cbind(exposure, rest * (ncol(exposure) < length(fit$blueprint$columns)))
+    terms <- c(fit$inference$term[seq_along(slopes)], terms)
+  }
+  data <- c(list(x = list(x)), fit[intersect(c("n", "y", "weights", "strata"), names(fit))])
   control <- resolve_options(list(hidden = 0), list(rows = fit$n))
   control[c("head", "ties", "seed", "threads", "verbose")] <- list(fit$head, fit$ties, 1, 1, FALSE)
   fitted <- engine_train(data[c("x", "n")], engine_labels(data), control)
   fit[c("model", "control", "aliased")] <- list(fitted$model, control, fitted$aliased + 1L)
-  fit$blueprint[c("columns", "term_labels", "assign")] <- list("score", "score", 1L)
+  fit$blueprint[c("columns", "term_labels", "assign")] <-
+    list(colnames(x), unique(terms), match(terms, unique(terms)))
   fit$inference <- NULL
   fit$data <- c(data, fitted["outputs"])
   fit
@@ -90,7 +103,9 @@ schoenfeld_residuals <- function(fit, cause, data, env) {
   result <- found$residuals
   dimnames(result) <- list(found$time, model$fit$blueprint$columns)
   if (ncol(result) == 1) result <- stats::setNames(result[, 1], found$time)
-  if (!is.null(fit$strata)) attr(result, "strata") <- table(stratum_labels(fit, found$rows), dnn = NULL)
+  if (!is.null(fit$strata)) {
+    attr(result, "strata") <- table(stratum_labels(fit, found$rows), dnn = NULL)
+  }
   result
 }
 
@@ -103,14 +118,16 @@ transformed_times <- function(transform, labels) {
       km = function(time) {
         times <- sort(unique(time))
         all <- rep(TRUE, length(time))
-        hazard <- weight_leaving(labels, all, labels$status > 0, times) / weight_at_risk(labels, all, all, times)
+        hazard <- weight_leaving(labels, all, labels$status > 0, times) /
+          weight_at_risk(labels, all, all, times)
         1 - cumprod(c(1, 1 - hazard))[match(time, times)]
       },
       rank = rank, identity = identity, log = log
     )
   }
   values <- if (is.function(transform)) transform(time)
-  if (!is.numeric(values) || length(values) != length(time) || !all(is.finite(values[labels$status > 0]))) {
+  complete <- is.numeric(values) && length(values) == length(time)
+  if (!complete || !all(is.finite(values[labels$status > 0]))) {
     abort("{.arg transform} must give a finite number for each time of an event.", "argument")
   }
   as.double(values)
@@ -127,10 +144,13 @@ check_proportionality <- function(model, transform, terms, global) {
   found <- schoenfeld(model, cbind(1, drift, drift^2))
   residuals <- found$residuals[, model$columns, drop = FALSE]
   blueprint <- fit$blueprint
-  names <- (if (terms) blueprint$term_labels[blueprint$assign] else blueprint$columns)[model$columns]
+  names <- if (terms) blueprint$term_labels[blueprint$assign] else blueprint$columns
+  names <- names[model$columns]
   groups <- split(seq_along(names), factor(names, unique(names)))
   score <- colSums(residuals * drift[found$rows] * (fit$weights[found$rows] %||% 1))
-  table <- drift_tests(score, found$information, c(groups, if (global) list(GLOBAL = seq_along(names))))
+  table <- drift_tests(
+    score, found$information, c(groups, if (global) list(GLOBAL = seq_along(names)))
+  )
   structure(class = "cox.zph", c(
     list(table = table, x = scale[found$rows], time = found$time),
     if (!is.null(fit$strata)) list(strata = stratum_labels(fit, found$rows)),
@@ -149,7 +169,8 @@ drift_tests <- function(score, information, groups) {
 }
 
 # Each residual as an estimate of its effect at that time. A term of several columns counts as
-# their weighted sum, whose coefficient is 1. A stratum says nothing of a term that is constant there.
+# their weighted sum, whose coefficient is 1. A stratum says nothing of a term that is constant
+# there.
 scaled_residuals <- function(model, found, residuals, groups) {
   strata <- model$fit$strata[found$rows] %||% integer(length(found$rows))
   events <- as.vector(table(strata))
@@ -169,7 +190,8 @@ scaled_residuals <- function(model, found, residuals, groups) {
   for (k in which(rowSums(informs) > 0)) {
     rows <- which(strata == sort(unique(strata))[k])
     used <- informs[k, ]
-    scaled[rows, used] <- pooled[rows, used, drop = FALSE] %*% invert(per_event[used, used, drop = FALSE])
+    scaled[rows, used] <- pooled[rows, used, drop = FALSE] %*%
+      invert(per_event[used, used, drop = FALSE])
   }
   constant <- vapply(groups, function(own) if (length(own) == 1) model$beta[own] else 1, 0)
   list(y = scaled + rep(unname(constant), each = nrow(scaled)), var = invert(per_event))
@@ -179,24 +201,34 @@ plot_proportionality <- function(fit, data, env = parent.frame(2)) {
   model <- effects_to_check(fit, NULL, data, env, "A check of proportional hazards")
   check <- check_proportionality(model, "km", TRUE, FALSE)
   shown <- utils::head(order(check$table[, "p"]), 12)
-  panels <- sprintf("%s (p = %s)", colnames(check$y), vapply(check$table[, "p"], format, "", digits = 2))
+  panels <- sprintf(
+    "%s (p = %s)", colnames(check$y), vapply(check$table[, "p"], format, "", digits = 2)
+  )
   parts <- lapply(sort(shown), function(j) drift_curve(check, j, panels[j]))
   stacked <- function(part) {
     rows <- do.call(rbind, lapply(parts, `[[`, part))
     rows$panel <- factor(rows$panel, unique(rows$panel))
     rows
   }
-  at <- unique(vapply(seq(0.05, 0.95, length.out = 5) * max(check$x), function(x) which.min(abs(check$x - x)), 0))
+  marks <- seq(0.05, 0.95, length.out = 5) * max(check$x)
+  at <- unique(vapply(marks, function(x) which.min(abs(check$x - x)), 0))
   plain_plot(stacked("curve"), ggplot2::aes(.data$x, .data$y)) +
     ggplot2::geom_point(data = stacked("points"), colour = "grey65", size = 0.7) +
-    ggplot2::geom_ribbon(ggplot2::aes(ymin = .data$low, ymax = .data$high), fill = "#0072B2", alpha = 0.2) +
+    ggplot2::geom_ribbon(
+      ggplot2::aes(ymin = .data$low, ymax = .data$high), fill = "#0072B2", alpha = 0.2
+    ) +
     ggplot2::geom_line(ggplot2::aes(y = .data$constant), linetype = "dashed") +
     ggplot2::geom_line(colour = "#0072B2") +
     ggplot2::facet_wrap("panel", scales = "free_y") +
-    ggplot2::scale_x_continuous(breaks = check$x[at], labels = as.character(signif(check$time[at], 2))) +
+    ggplot2::scale_x_continuous(
+      breaks = check$x[at], labels = as.character(signif(check$time[at], 2))
+    ) +
     ggplot2::labs(
-      x = "Time (Kaplan-Meier scale)", y = "Coefficient", subtitle = fit[["cause"]] %||% fit$y$causes[1],
-      caption = paste0("Dashed: the constant effect.", if (ncol(check$y) > 12) " The 12 smallest p are shown.")
+      x = "Time (Kaplan-Meier scale)", y = "Coefficient",
+      subtitle = fit[["cause"]] %||% fit$y$causes[1],
+      caption = paste0(
+        "Dashed: the constant effect.", if (ncol(check$y) > 12) " The 12 smallest p are shown."
+      )
     )
 }
 
@@ -211,7 +243,9 @@ drift_curve <- function(check, term, panel) {
   smooth <- drop(basis(grid) %*% spread %*% crossprod(basis(x), y))
   reach <- stats::qnorm(0.975) * sqrt(check$var[term, term] * row_forms(basis(grid), spread))
   list(
-    curve = data.frame(panel, x = grid, y = smooth, low = smooth - reach, high = smooth + reach, constant = mean(y)),
+    curve = data.frame(
+      panel, x = grid, y = smooth, low = smooth - reach, high = smooth + reach, constant = mean(y)
+    ),
     points = data.frame(panel, x, y)[unique(round(seq(1, length(x), length.out = 2000))), ]
   )
 }

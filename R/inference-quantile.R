@@ -39,7 +39,8 @@ quantile_covariance <- function(rows, labels, fit, request) {
 # By row: a normal kernel, with the bandwidth of Hall and Sheather (1988).
 density_at_zero <- function(errors, tau) {
   z <- stats::qnorm(tau)
-  width <- (1.5 * stats::qnorm(0.975)^2 * stats::dnorm(z)^2 / (2 * z^2 + 1) / length(errors))^(1 / 3)
+  shape <- stats::dnorm(z)^2 / (2 * z^2 + 1)
+  width <- (1.5 * stats::qnorm(0.975)^2 * shape / length(errors))^(1 / 3)
   while (tau - width <= 0 || tau + width >= 1) width <- width / 2
   spread <- min(stats::sd(errors), stats::IQR(errors) / 1.34)
   width <- spread * (stats::qnorm(tau + width) - stats::qnorm(tau - width))

@@ -39,7 +39,9 @@ survfit.survnet <- function(formula, newdata = NULL, se.fit = NULL, conf.int = 0
   conf.int <- check_level(conf.int, "conf.int")
   conf.type <- one_of(conf.type, c(names(limit_scales), "none"), "conf.type")
   true_or_false(censor, "censor")
-  if (!is.null(p0) && is.null(fit$y[["states"]])) abort("{.arg p0} is for a multi-state fit.", "argument")
+  if (!is.null(p0) && is.null(fit$y[["states"]])) {
+    abort("{.arg p0} is for a multi-state fit.", "argument")
+  }
   design <- curve_design(fit, newdata)
   if (!is.null(fit$y$causes) && is.null(fit[["cause"]])) {
     if (isTRUE(se.fit)) abort("The chances of several states have no standard errors.", "inference")
@@ -50,7 +52,9 @@ survfit.survnet <- function(formula, newdata = NULL, se.fit = NULL, conf.int = 0
     curves <- survival_curves(fit, design, censor, errors)
     if (se.fit) curves <- with_limits(curves, conf.int, conf.type)
   }
-  curves$call <- as.call(c(quote(survfit), Map(without_values, as.list(match.call())[-1], names(match.call())[-1])))
+  curves$call <- as.call(
+    c(quote(survfit), Map(without_values, as.list(match.call())[-1], names(match.call())[-1]))
+  )
   curves
 }
 
@@ -68,7 +72,9 @@ curve_design <- function(fit, newdata) {
     intersect(all.vars(blueprint$calls[[key]] %||% as.name(key)), blueprint$variables)
   }))
   labels <- rownames(newdata)
-  absent <- wanted[is.na(match_text(wanted, colnames(newdata) %||% names(newdata) %||% character()))]
+  absent <- wanted[is.na(
+    match_text(wanted, colnames(newdata) %||% names(newdata) %||% character())
+  )]
   if (length(absent) == 0) {
     design <- read_newdata(blueprint, newdata)
   } else {
@@ -79,7 +85,7 @@ curve_design <- function(fit, newdata) {
     design <- read_newdata(blueprint, newdata)
     design["strata"] <- list(NULL)
   }
-  required <- c(design[c("offset", "strata")], if (!handles_missing(fit)) design$x)
+  required <- c(design[c("offset", "strata")], required_columns(fit, design))
   lacking <- which(Reduce(`|`, lapply(required[have_missing(required)], missing_rows), FALSE))
   if (design$n == 0) abort("{.arg newdata} has no rows.")
   if (length(lacking) > 0) {
@@ -118,7 +124,11 @@ panel_curves <- function(fit, design, type, times, cause = 1) {
 # The training rows' outcome, with times that differ only by rounding made equal.
 tied_outcome <- function(y) {
   time <- if (y$type == "interval") ifelse(is.finite(y$upper), y$upper, y$time) else y$time
-  outcome <- if (is.null(y$start)) survival::Surv(time, y$status > 0) else survival::Surv(y$start, time, y$status > 0)
+  outcome <- if (is.null(y$start)) {
+    survival::Surv(time, y$status > 0)
+  } else {
+    survival::Surv(y$start, time, y$status > 0)
+  }
   if (any(unclass(outcome) %% 1 != 0)) {
     outcome <- tryCatch(survival::aeqSurv(outcome), error = function(error) outcome)
   }
@@ -129,7 +139,9 @@ tied_outcome <- function(y) {
 # The weight of the `chosen` rows that leave at each of `times`, or are at risk then.
 weight_leaving <- function(y, weights, chosen, times) {
   chosen <- which(chosen)
-  sums <- rowsum(c(numeric(length(times)), weights[chosen]), c(seq_along(times), match(y$time[chosen], times)))
+  sums <- rowsum(
+    c(numeric(length(times)), weights[chosen]), c(seq_along(times), match(y$time[chosen], times))
+  )
   as.vector(sums)
 }
 
@@ -195,7 +207,9 @@ cumhaz_error_finder <- function(fit, data, env) {
     errors <- if (cox) {
       cumhaz_errors(fit, sets, design, times, 1)
     } else {
-      matrix(delta_errors(fit, design, x, joint_covariance(inference), "cumhaz", times, 1), design$n)
+      matrix(
+        delta_errors(fit, design, x, joint_covariance(inference), "cumhaz", times, 1), design$n
+      )
     }
     errors[unbounded_rows(x, inference, coefficient_places(fit)), ] <- NA
     errors
@@ -208,7 +222,9 @@ limit_scales <- list(
   "log-log" = function(s, reach) ifelse(s < 1, s^exp(reach / log(s)), NA),
   plain = function(s, reach) s * (1 + reach),
   logit = function(s, reach) stats::plogis(stats::qlogis(s) + reach / (1 - s)),
-  arcsin = function(s, reach) sin(pmin(pmax(asin(sqrt(s)) + reach * sqrt(s / (1 - s)) / 2, 0), pi / 2))^2
+  arcsin = function(s, reach) {
+    sin(pmin(pmax(asin(sqrt(s)) + reach * sqrt(s / (1 - s)) / 2, 0), pi / 2))^2
+  }
 )
 
 with_limits <- function(curves, level, type) {
@@ -237,7 +253,9 @@ state_curves <- function(fit, design, censor, p0) {
   panels <- survfit_panels(fit, design)
   tables <- risk_tables(fit, y, panels, to > 0, censor, function(mine, times) {
     by_value <- function(weigh, values, count) {
-      do.call(cbind, lapply(seq_len(count), function(k) weigh(y, weights, mine & values == k, times)))
+      do.call(
+        cbind, lapply(seq_len(count), function(k) weigh(y, weights, mine & values == k, times))
+      )
     }
     list(n.risk = by_value(weight_at_risk, from, length(states)),
          n.event = by_value(weight_leaving, to, length(states)),
@@ -246,10 +264,12 @@ state_curves <- function(fit, design, censor, p0) {
   })
   parts <- Map(f = function(table, panel) {
     own <- panel_design(design, panel)
-    request <- list(outputs = design_outputs(fit, own), rows = own$n, strata = own$strata, threads = 1)
+    request <- list(
+      outputs = design_outputs(fit, own), rows = own$n, strata = own$strata, threads = 1
+    )
     pstate <- Reduce(`+`, lapply(which(p0 > 0), function(state) {
-      if (!is.null(fit$y[["states"]])) request$from <- rep(state - 1L, own$n)
-      p0[state] * predict_states(fit, request, table$time, NULL)
+      start <- if (!is.null(fit$y[["states"]])) list(from = rep(state - 1L, own$n))
+      p0[state] * predict_states(fit, c(request, start), table$time, NULL)
     }))
     cumhaz <- lapply(causes, function(cause) panel_curves(fit, own, "cumhaz", table$time, cause))
     c(table, list(pstate = matrix(aperm(pstate, c(2, 1, 3)), length(table$time)),

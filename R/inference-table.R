@@ -24,7 +24,8 @@
 #'
 #' Errors are computed with the fit, for up to 2,000 coefficients besides the intercepts. With
 #' several causes, classes or responses, a coefficient is named `outcome:column`. An aliased
-#' coefficient is `NA`. Its rows of `vcov()` are zero for survival, as in `coxph`, and otherwise `NA`.
+#' coefficient is `NA`. Its rows of `vcov()` are zero for survival, as in `coxph`, and otherwise
+#' `NA`.
 #'
 #' @param object A fit from [survnet()] or [mlp_fit()].
 #' @param complete Whether to keep the rows and columns of aliased coefficients.
@@ -60,11 +61,15 @@ confint.net_fit <- function(object, parm, level = 0.95, ...) {
   if (missing(parm)) parm <- which(inference$term != "Log(scale)")
   at <- if (is.character(parm)) match(parm, names) else if (is.numeric(parm)) seq_along(names)[parm]
   if (is.null(at) || anyNA(at)) {
-    abort_value("parm", "names or numbers of coefficients", parm, nearest(parm[is.na(at)][1], names))
+    abort_value(
+      "parm", "names or numbers of coefficients", parm, nearest(parm[is.na(at)][1], names)
+    )
   }
   table <- coefficient_table(inference, check_level(level))[at, ]
   shares <- format(50 * (1 + c(-level, level)), trim = TRUE, scientific = FALSE, digits = 3)
-  matrix(c(table$conf.low, table$conf.high), ncol = 2, dimnames = list(names[at], paste(shares, "%")))
+  matrix(
+    c(table$conf.low, table$conf.high), ncol = 2, dimnames = list(names[at], paste(shares, "%"))
+  )
 }
 
 is_partial <- function(fit) isTRUE(fit[["inference"]][["partial"]])

@@ -10,7 +10,7 @@
 #' * `residuals()`: observed less fitted. For survival these are martingale residuals, with a column
 #'   for each competing cause. `"deviance"` residuals are those of `coxph` and `glm`. `"schoenfeld"`
 #'   residuals have a row for each event, and a column for each of a linear Cox fit's columns, or
-#'   one for a network's score: see [cox.zph()].
+#'   of a network's [linear()] columns and its score: see [cox.zph()].
 #' * `terms()` and `model.frame()`: R's own objects for the formula and the rows that were fitted.
 #' * `logLik()`: at the training rows. Its degrees of freedom are `NA` for a fit that was penalised,
 #'   stopped early or averaged, and so are `AIC()` and `BIC()`: compare such fits with [net_cv()].
@@ -21,8 +21,8 @@
 #'
 #' @param object,x,formula A fit from [survnet()] or [mlp_fit()].
 #' @param conf.int The level of the intervals in a summary.
-#' @param type The kind of residual: `"martingale"`, `"deviance"` or `"schoenfeld"` for survival, and
-#'   otherwise `"response"` or `"deviance"`. By default the first.
+#' @param type The kind of residual: `"martingale"`, `"deviance"` or `"schoenfeld"` for survival,
+#'   and otherwise `"response"` or `"deviance"`. By default the first.
 #' @param cause For Schoenfeld residuals, the cause or transition. By default the first.
 #' @param data The data of the fit. A fit keeps no predictors, so by default they are found from its
 #'   call, and refused if they have changed. `model.frame()` also takes other rows.
@@ -177,5 +177,6 @@ model.frame.net_fit <- function(formula, data = NULL, ...) {
 # logLik(), or NA for a fit that cannot give it.
 known_loglik <- function(fit) {
   lost <- isTRUE(fit[["stripped"]]) && inherits(fit, "mlp_fit")
-  if (has_loglik(fit) && !lost) logLik(fit) else structure(NA_real_, df = NA, nobs = NA, class = "logLik")
+  unknown <- structure(NA_real_, df = NA, nobs = NA, class = "logLik")
+  if (has_loglik(fit) && !lost) logLik(fit) else unknown
 }

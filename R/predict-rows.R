@@ -12,13 +12,7 @@ prediction_rows <- function(fit, newdata, strata = NULL, offset = NULL) {
     return(list(outputs = fit$outputs, rows = fit$n, strata = fit$strata, threads = 1))
   }
   new <- design <- read_newdata(fit$blueprint, newdata, strata, offset)
-  required <- new["offset"]
-  linear <- fit$blueprint[["linear"]]
-  if (!handles_missing(fit)) {
-    required <- c(required, new$x)
-  } else if (length(linear) > 0) {
-    required <- c(required, design_columns(new$x, seq_along(fit$blueprint$columns) %in% linear))
-  }
+  required <- c(new["offset"], required_columns(fit, new))
   unknown <- FALSE
   for (value in required[have_missing(required)]) unknown <- unknown | missing_rows(value)
   if (anyNA(new$offset)) new$offset[is.na(new$offset)] <- 0
@@ -30,6 +24,16 @@ prediction_rows <- function(fit, newdata, strata = NULL, offset = NULL) {
     strata = new$strata, threads = threads, unknown = which(unknown), unplaced = unplaced,
     design = design
   )
+}
+
+# The blocks of a design in which a missing value leaves a row without a prediction.
+required_columns <- function(fit, design) {
+  linear <- fit$blueprint[["linear"]]
+  if (!handles_missing(fit)) {
+    design$x
+  } else if (length(linear) > 0) {
+    design_columns(design$x, seq_along(fit$blueprint$columns) %in% linear)
+  }
 }
 
 handles_missing <- function(fit) {

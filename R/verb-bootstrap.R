@@ -6,9 +6,9 @@
 #'
 #' In a resample each subject gets a random weight (the Bayesian bootstrap), so that none is on both
 #' sides of the split that stops training, and no class or level goes missing. The rows of an `id`
-#' or a `cluster()` share a weight, as do copies of a row. Limits are set from the resamples'
-#' standard deviation, on the log odds of a probability and the logarithm of a time or count, and
-#' widen when `resamples` are few.
+#' or a `cluster()` share a weight, as do copies of a row. Limits are set from the standard
+#' deviation of the resamples, on the log odds of a probability and the logarithm of a time or
+#' count, and widen when `resamples` are few.
 #'
 #' @section Coverage:
 #' For a fit without shrinkage (`hidden = 0` and no `penalty`), the intervals assume that its

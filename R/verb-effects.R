@@ -204,7 +204,9 @@ effect_table <- function(effects, question, columns, level) {
     reference = text[question$reference], is_reference = row == question$reference
   )
   table$time <- scale$times[column]
-  if (is.null(scale$times) && max(column) > 1) table$outcome <- (columns %||% unique(column))[column]
+  if (is.null(scale$times) && max(column) > 1) {
+    table$outcome <- (columns %||% unique(column))[column]
+  }
 
   margin <- function(variance) {
     stats::qt((1 + level) / 2, effects$df %||% Inf) * sqrt(as.vector(variance %||% NA_real_))

@@ -13,7 +13,11 @@ confounded_cohort <- function(n, seed = 1, effect = -0.5) {
 # The estimates lie within `errors` standard errors of the reference's, and their errors are alike.
 expect_like_classical <- function(fit, reference, errors = 1, size = 0.2) {
   names <- rownames(vcov(fit))
-  wanted <- if (inherits(reference, "net_fit")) reference$inference$coefficients else coef(reference)
+  wanted <- if (inherits(reference, "net_fit")) {
+    reference$inference$coefficients
+  } else {
+    coef(reference)
+  }
   spread <- sqrt(diag(vcov(reference)))[names]
   testthat::expect_lt(max(abs(coef(fit) - wanted[names]) / spread), errors)
   testthat::expect_lt(max(abs(log(sqrt(diag(vcov(fit))) / spread))), size)

@@ -15,17 +15,26 @@ test_that("terms are added in order, as the classical models add them", {
     smaller <- paste("Surv(start, time, status) ~ strata(site) + offset(shift) +", terms)
     utils::tail(coxph(as.formula(smaller), rows, count)$loglik, 1)
   }
-  expect_close(anova(fit)$loglik, sapply(c("1", "x", "x + group", "x + group + z", "x + group * z"), loglik))
+  expect_close(
+    anova(fit)$loglik, sapply(c("1", "x", "x + group", "x + group + z", "x + group * z"), loglik)
+  )
   formula <- Surv(time, status) ~ karno + celltype + trt
   expect_table(anova(survnet(formula, veteran, hidden = 0)), anova(coxph(formula, veteran)))
-  expect_table(anova(survnet(formula, veteran, "weibull", hidden = 0)), anova(survreg(formula, veteran)))
+  expect_table(
+    anova(survnet(formula, veteran, "weibull", hidden = 0)), anova(survreg(formula, veteran))
+  )
   formula <- time ~ x + twice + group * z
-  expect_table(anova(mlp_fit(formula, data, count, hidden = 0)), anova(lm(formula, data, weights = count)))
-  for (case in list(list(formula, poisson), list(cbind(start, time - start) ~ x + group, binomial))) {
+  expect_table(
+    anova(mlp_fit(formula, data, count, hidden = 0)), anova(lm(formula, data, weights = count))
+  )
+  cases <- list(list(formula, poisson), list(cbind(start, time - start) ~ x + group, binomial))
+  for (case in cases) {
     expect_table(anova(mlp_fit(case[[1]], data, family = case[[2]], hidden = 0)),
                  anova(glm(case[[1]], case[[2]], data), test = "Chisq"))
   }
-  expect_table(anova(mlp_fit(mpg ~ 0 + wt + hp, mtcars, hidden = 0)), anova(lm(mpg ~ 0 + wt + hp, mtcars)))
+  expect_table(
+    anova(mlp_fit(mpg ~ 0 + wt + hp, mtcars, hidden = 0)), anova(lm(mpg ~ 0 + wt + hp, mtcars))
+  )
 })
 
 test_that("nested fits are compared as the classical models compare them", {

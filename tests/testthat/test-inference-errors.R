@@ -27,7 +27,8 @@ test_that("Cox errors are coxph's, for every mix of ties, entry, strata, weights
 })
 
 test_that("a Cox summary, its intervals and its tidy table are coxph's", {
-  for (formula in c(Surv(time, status) ~ age + factor(sex), Surv(time, status) ~ age + cluster(inst))) {
+  formulas <- c(Surv(time, status) ~ age + factor(sex), Surv(time, status) ~ age + cluster(inst))
+  for (formula in formulas) {
     fit <- classical(survnet, formula, lung)
     reference <- coxph(formula, lung, control = exact)
     ours <- summary(fit, conf.int = 0.9)
@@ -54,7 +55,9 @@ test_that("competing causes have the errors of their own models, or with an id t
   data <- transform(cohort(), id = 1:200)
   fit <- classical(survnet, Surv(time, cause) ~ x + z, data)
   expect_identical(rownames(vcov(fit)), c("relapse:x", "relapse:z", "death:x", "death:z"))
-  expect_close(vcov(fit)[3:4, 3:4], vcov(coxph(Surv(time, cause == "death") ~ x + z, data)), floor = 1e-4)
+  expect_close(
+    vcov(fit)[3:4, 3:4], vcov(coxph(Surv(time, cause == "death") ~ x + z, data)), floor = 1e-4
+  )
   expect_vcov(classical(survnet, Surv(time, cause) ~ x + z, data, id = id, ties = "breslow"),
               vcov(coxph(Surv(time, cause) ~ x + z, data, id = id, ties = "breslow")))
 })
@@ -66,7 +69,9 @@ test_that("errors keep their digits far from zero, and when early risks are tiny
   # An offset that depends on time alone changes nothing.
   rows <- survSplit(Surv(start, time, status) ~ ., transform(data, id = 1:200), cut = c(5, 10),
                     episode = "period")
-  fit <- classical(survnet, Surv(start, time, status) ~ x + z + offset(25 * period) + cluster(id), rows)
+  fit <- classical(
+    survnet, Surv(start, time, status) ~ x + z + offset(25 * period) + cluster(id), rows
+  )
   expect_vcov(fit, vcov(coxph(Surv(start, time, status) ~ x + z + cluster(id), rows)))
 })
 
@@ -101,7 +106,10 @@ test_that("heads that cut time have the errors of glm on split rows", {
     fit <- classical(survnet, Surv(time, status) ~ x + z, data, head, cuts = 5)
     rows <- survSplit(Surv(time, status) ~ ., data, cut = fit$cuts, episode = "period")
     reference <- if (head == "piecewise") {
-      glm(status ~ x + z + factor(period) + offset(log(time - tstart)), poisson, rows, control = exact_glm)
+      glm(
+        status ~ x + z + factor(period) + offset(log(time - tstart)), poisson, rows,
+        control = exact_glm
+      )
     } else {
       glm(status ~ x + z + factor(period), binomial, rows, control = exact_glm)
     }
@@ -121,8 +129,8 @@ test_that("means have the errors of lm", {
     expect_equal(df.residual(fit), df.residual(reference))
   }
   expect_equal(coef(summary(fit)), coef(summary(reference)), tolerance = 1e-6)
-  expect_equal(vcov(classical(mlp_fit, mpg + hp ~ wt, mtcars)), vcov(lm(cbind(mpg, hp) ~ wt, mtcars)),
-               tolerance = 1e-6)
+  expect_equal(vcov(classical(mlp_fit, mpg + hp ~ wt, mtcars)),
+               vcov(lm(cbind(mpg, hp) ~ wt, mtcars)), tolerance = 1e-6)
 })
 
 test_that("classes and counts have the errors of glm", {
@@ -147,7 +155,9 @@ test_that("classes and counts have the errors of glm", {
 
 test_that("several classes have the errors of multinom", {
   skip_if_not_installed("nnet")
-  reference <- nnet::multinom(group ~ x + time, cohort(), trace = FALSE, reltol = 1e-15, Hess = TRUE)
+  reference <- nnet::multinom(
+    group ~ x + time, cohort(), trace = FALSE, reltol = 1e-15, Hess = TRUE
+  )
   fit <- classical(mlp_fit, group ~ x + time, cohort())
   expect_identical(dimnames(vcov(fit)), dimnames(vcov(reference)))
   expect_vcov(fit, vcov(reference), 1e-5)
@@ -167,7 +177,9 @@ test_that("quantiles have the kernel errors of rq", {
 test_that("a coefficient that runs to infinity has no confident interval", {
   data <- transform(cohort(), rare = status == 0 & z > 7)
   fits <- suppressWarnings(list(
-    survnet(Surv(time, status) ~ x + rare, data, hidden = 0), mlp_fit(status ~ x + rare, data, hidden = 0)
+    survnet(
+      Surv(time, status) ~ x + rare, data, hidden = 0
+    ), mlp_fit(status ~ x + rare, data, hidden = 0)
   ))
   for (fit in fits) {
     errors <- sqrt(diag(vcov(fit)))
@@ -214,5 +226,7 @@ test_that("mice pools fits as it pools those of coxph", {
   pooled <- function(fits) summary(mice::pool(fits))[c("estimate", "std.error", "df", "p.value")]
   expect_equal(pooled(with(imputed, survnet(Surv(time, status) ~ age + wt.loss, hidden = 0))),
                pooled(with(imputed, coxph(Surv(time, status) ~ age + wt.loss))), tolerance = 1e-6)
-  expect_equal(nrow(pooled(with(imputed, mlp_fit(cut(age, c(0, 55, 65, 99)) ~ wt.loss, hidden = 0)))), 4)
+  expect_equal(
+    nrow(pooled(with(imputed, mlp_fit(cut(age, c(0, 55, 65, 99)) ~ wt.loss, hidden = 0)))), 4
+  )
 })

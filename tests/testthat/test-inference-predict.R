@@ -14,7 +14,9 @@ test_that("a Cox fit's predictions and terms have coxph's errors", {
                       predict(reference, new, type, se.fit = TRUE, reference = "sample"))
   }
   expect_identical(colnames(predict(fit, new, "terms")), c("x", "twice", "group", "z", "group:z"))
-  expect_prediction(predict(fit, se.fit = TRUE), predict(reference, se.fit = TRUE, reference = "sample"))
+  expect_prediction(
+    predict(fit, se.fit = TRUE), predict(reference, se.fit = TRUE, reference = "sample")
+  )
   curves <- summary(survfit(reference, new), times = 12)
   expect_prediction(predict(fit, new, "survival", times = 12, se.fit = TRUE),
                     list(fit = curves$surv, se.fit = curves$std.err))
@@ -27,7 +29,9 @@ test_that("accelerated failure time predictions have survreg's errors", {
   for (head in c("weibull", "lognormal")) {
     fit <- classical(survnet, formula, veteran, head)
     reference <- survreg(formula, veteran, dist = head)
-    expect_prediction(predict(fit, new, se.fit = TRUE), predict(reference, new, "lp", se.fit = TRUE), -1)
+    expect_prediction(
+      predict(fit, new, se.fit = TRUE), predict(reference, new, "lp", se.fit = TRUE), -1
+    )
     expect_prediction(predict(fit, new, "quantile", p = c(0.2, 0.5), se.fit = TRUE),
                       predict(reference, new, "quantile", p = c(0.2, 0.5), se.fit = TRUE))
     parts <- predict(fit, new, "terms")
@@ -57,7 +61,9 @@ test_that("a perceptron's predictions and terms have the errors of lm and glm", 
     fit <- classical(mlp_fit, case[[1]], data, family = case[[2]])
     reference <- glm(case[[1]], case[[2]], data, control = glm.control(1e-14))
     for (type in c("response", "terms")) {
-      expect_prediction(predict(fit, new, type, se.fit = TRUE), predict(reference, new, type, se.fit = TRUE))
+      expect_prediction(
+        predict(fit, new, type, se.fit = TRUE), predict(reference, new, type, se.fit = TRUE)
+      )
     }
   }
 })
@@ -71,31 +77,43 @@ test_that("class probabilities have the delta method's errors", {
 })
 
 test_that("a network's predictions have no standard errors", {
-  expect_abort(predict(quick_survnet(Surv(time, status) ~ age, lung), lung, se.fit = TRUE), "linear")
+  expect_abort(
+    predict(quick_survnet(Surv(time, status) ~ age, lung), lung, se.fit = TRUE), "linear"
+  )
 })
 
 test_that("marginaleffects gives a linear fit the results of its classical model", {
   skip_if_not_installed("marginaleffects")
+  # marginaleffects warns of any argument that is not on its own list.
+  at_times <- function(verb, ...) {
+    withCallingHandlers(verb(..., type = "survival"), warning = function(warning) {
+      if (grepl("not known to be supported", warning$message)) invokeRestart("muffleWarning")
+    })
+  }
   expect_same <- function(ours, theirs) {
-    expect_close(c(ours$estimate, ours$std.error), c(theirs$estimate, theirs$std.error), 1e-4, floor = 1e-3)
+    expect_close(
+      c(ours$estimate, ours$std.error), c(theirs$estimate, theirs$std.error), 1e-4, floor = 1e-3
+    )
   }
   data <- cohort()[c("time", "status", "x", "site")]
   fit <- classical(mlp_fit, status ~ x + site, data)
   reference <- glm(status ~ x + site, binomial, data)
-  expect_same(marginaleffects::avg_comparisons(fit, data), marginaleffects::avg_comparisons(reference))
+  expect_same(
+    marginaleffects::avg_comparisons(fit, data), marginaleffects::avg_comparisons(reference)
+  )
   fit <- classical(survnet, Surv(time, status) ~ x + site, data)
   expect_same(marginaleffects::avg_slopes(fit, variables = "x", newdata = data),
               list(estimate = coef(fit)[[1]], std.error = sqrt(vcov(fit)[1])))
-  curves <- marginaleffects::predictions(fit, data[1:2, ], type = "survival", times = 9)
+  curves <- at_times(marginaleffects::predictions, fit, data[1:2, ], times = 9)
   expect_close(curves$estimate, predict(fit, data[1:2, ], "survival", times = 9))
   expect_true(all(is.na(curves$std.error)))
   for (head in c("weibull", "piecewise")) {
     fit <- classical(survnet, Surv(time, status) ~ x + site, data, head)
     expected <- predict(fit, data[1:2, ], "survival", times = c(5, 9), se.fit = TRUE)
-    expect_same(marginaleffects::predictions(fit, data[1:2, ], type = "survival", times = c(5, 9)),
+    expect_same(at_times(marginaleffects::predictions, fit, data[1:2, ], times = c(5, 9)),
                 list(estimate = expected$fit, std.error = expected$se.fit))
   }
   network <- quick_survnet(Surv(time, status) ~ x + site, data)
-  found <- marginaleffects::avg_predictions(network, newdata = data, type = "survival", times = 9)
+  found <- at_times(marginaleffects::avg_predictions, network, newdata = data, times = 9)
   expect_close(found$estimate, mean(predict(network, data, "survival", times = 9)))
 })

@@ -9,7 +9,8 @@ expect_curves <- function(ours, theirs, parts = c("surv", "cumhaz", "std.err", "
 test_that("survfit gives coxph's curves and limits", {
   data <- transform(cohort(), family = rep(1:50, 4), twice = 2 * x)
   formulas <- c(
-    Surv(time, status) ~ x + twice + group + offset(shift), Surv(start, time, status) ~ x + z + strata(site),
+    Surv(time, status) ~ x + twice + group + offset(shift),
+    Surv(start, time, status) ~ x + z + strata(site),
     Surv(time, status) ~ x + strata(site) + cluster(family)
   )
   for (formula in formulas) {
@@ -46,7 +47,10 @@ test_that("every head gives its predicted curves, with limits only if it is line
   data <- cohort()
   for (head in survival_heads) {
     curves <- survfit(network <- quick_survnet(Surv(time, status) ~ x, data, head), data[1:2, ])
-    expect_close(t(summary(curves, times = c(5, 9))$surv), predict(network, data[1:2, ], "survival", times = c(5, 9)))
+    expect_close(
+      t(summary(curves, times = c(5, 9))$surv),
+      predict(network, data[1:2, ], "survival", times = c(5, 9))
+    )
     expect_null(curves$lower)
     expect_length(quantile(curves, 0.5), 2)
   }
@@ -69,21 +73,23 @@ test_that("limits are refused once the data has changed", {
 })
 
 moving <- function() {
-  rows <- with(survival::mgus2, {
-    ill <- pstat == 1 & ptime < futime
-    rbind(
-      data.frame(id, age, sex, start = 0, stop = ifelse(ill, ptime, futime), to = ifelse(ill, 1, 2 * death)),
-      data.frame(id, age, sex, start = ptime, stop = futime, to = 2 * death)[ill, ]
-    )
-  })
-  transform(subset(rows, id <= 500), to = factor(to, 0:2, c("none", "pcm", "death")))
+  one <- survival::mgus2[survival::mgus2$id <= 500, ]
+  ill <- one$pstat == 1 & one$ptime < one$futime
+  first <- data.frame(one[c("id", "age", "sex")], start = 0, stop = one$futime, to = 2 * one$death)
+  second <- first[ill, ]
+  first$stop[ill] <- second$start <- one$ptime[ill]
+  first$to[ill] <- 1
+  rows <- rbind(first, second)
+  rows$to <- factor(rows$to, 0:2, c("none", "pcm", "death"))
+  rows
 }
 
 test_that("several states give coxph's errors and curves", {
   data <- moving()
   new <- data.frame(age = c(60, 70))
   withr::local_pdf(NULL)
-  cases <- list(list(Surv(stop, to) ~ age, data[data$start == 0, ]), list(Surv(start, stop, to) ~ age, data),
+  cases <- list(list(Surv(stop, to) ~ age, data[data$start == 0, ]),
+                list(Surv(start, stop, to) ~ age, data),
                 list(Surv(start, stop, to) ~ age + strata(sex), data))
   for (case in cases) {
     rows <- case[[2]]
@@ -106,12 +112,18 @@ test_that("Fine-Gray has the errors of coxph on finegray's rows", {
   data <- transform(cohort(), id = 1:200)
   rows <- finegray(Surv(time, cause) ~ ., data, etype = "death")
   for (ties in c("efron", "breslow")) {
-    fit <- classical(survnet, Surv(time, cause) ~ x + z, data, "finegray", cause = "death", ties = ties)
-    reference <- coxph(Surv(fgstart, fgstop, fgstatus) ~ x + z + cluster(id), rows, fgwt, ties = ties)
+    fit <- classical(
+      survnet, Surv(time, cause) ~ x + z, data, "finegray", cause = "death", ties = ties
+    )
+    reference <- coxph(
+      Surv(fgstart, fgstop, fgstatus) ~ x + z + cluster(id), rows, fgwt, ties = ties
+    )
     expect_close(vcov(fit), vcov(reference), floor = 1e-6)
     expect_close(summary(fit)$loglik, reference$loglik)
     expect_identical(names(coef(fit)), c("x", "z"))
-    expect_close(summary(survfit(fit, data[1:2, ]), 9)$upper, summary(survfit(reference, data[1:2, ]), 9)$upper)
+    expect_close(
+      summary(survfit(fit, data[1:2, ]), 9)$upper, summary(survfit(reference, data[1:2, ]), 9)$upper
+    )
     expect_close(cox.zph(fit, "identity")$table, cox.zph(reference, "identity")$table)
     expect_close(residuals(fit), residuals(reference, collapse = rows$id, weighted = TRUE))
   }
@@ -126,7 +138,9 @@ test_that("residuals and the check of proportional hazards are those of coxph", 
     reference <- coxph(formula, data, ceiling(w), model = TRUE)
     expect_close(residuals(fit, "deviance"), residuals(reference, "deviance"))
     by_column <- function(x) apply(as.matrix(x), 2, sort)
-    expect_close(by_column(residuals(fit, "schoenfeld")), by_column(residuals(reference, "schoenfeld")))
+    expect_close(
+      by_column(residuals(fit, "schoenfeld")), by_column(residuals(reference, "schoenfeld"))
+    )
     for (options in list(list(), list("rank", terms = FALSE), list(sqrt, global = FALSE))) {
       ours <- do.call(cox.zph, c(list(fit), options))
       theirs <- do.call(survival::cox.zph, c(list(reference), options))
@@ -144,14 +158,22 @@ test_that("residuals and the check of proportional hazards are those of coxph", 
 test_that("a network's score is checked as the one predictor of a Cox model", {
   network <- quick_survnet(Surv(time, status) ~ karno + age, veteran)
   score <- predict(network)
-  expect_equal(cox.zph(network)$table, cox.zph(coxph(Surv(time, status) ~ score, veteran))$table, tolerance = 1e-6)
+  expect_equal(
+    cox.zph(network)$table, cox.zph(coxph(Surv(time, status) ~ score, veteran))$table,
+    tolerance = 1e-6
+  )
   expect_abort(cox.zph(update(network, head = "weibull")), "risk sets")
 })
 
 test_that("concordance is that of the classical models", {
   data <- transform(cohort(), family = rep(1:50, 4))
-  expect_same <- function(ours, theirs) expect_close(c(coef(ours), vcov(ours)), c(coef(theirs), vcov(theirs)), floor = 1e-5)
-  for (formula in c(Surv(start, time, status) ~ x + strata(site), Surv(time, status) ~ x + z + cluster(family))) {
+  expect_same <- function(ours, theirs) {
+    expect_close(c(coef(ours), vcov(ours)), c(coef(theirs), vcov(theirs)), floor = 1e-5)
+  }
+  formulas <- c(
+    Surv(start, time, status) ~ x + strata(site), Surv(time, status) ~ x + z + cluster(family)
+  )
+  for (formula in formulas) {
     fit <- classical(survnet, formula, data)
     reference <- coxph(formula, data, model = TRUE)
     expect_same(concordance(fit), concordance(reference))
@@ -159,10 +181,15 @@ test_that("concordance is that of the classical models", {
   fit <- classical(survnet, Surv(time, status) ~ x + z, data)
   reference <- coxph(Surv(time, status) ~ x + z, data)
   new <- cohort(80, 2)
-  expect_same(concordance(fit, newdata = new, timewt = "n/G2"), concordance(reference, newdata = new, timewt = "n/G2"))
+  expect_same(
+    concordance(fit, newdata = new, timewt = "n/G2"),
+    concordance(reference, newdata = new, timewt = "n/G2")
+  )
   expect_same(concordance(fit, classical(survnet, Surv(time, status) ~ z, data)),
               concordance(reference, coxph(Surv(time, status) ~ z, data)))
-  expect_same(concordance(classical(mlp_fit, mpg ~ wt + hp, mtcars)), concordance(lm(mpg ~ wt + hp, mtcars)))
+  expect_same(
+    concordance(classical(mlp_fit, mpg ~ wt + hp, mtcars)), concordance(lm(mpg ~ wt + hp, mtcars))
+  )
   expect_output(print(concordance(fit)), "Concordance= 0")
 })
 

@@ -23,7 +23,8 @@ expect_coxph <- function(formula, data, ties = "efron", weights = NULL) {
   for (type in c("survival", "cumhaz")) {
     expected <- survfit_values(curves, times, sub("survival", "surv", type))
     expected <- expected[rep_len(seq_len(nrow(expected)), 3), ]
-    expect_close(predict(fit, new, type, times), expected, label = paste(label, type))
+    found <- suppressWarnings(predict(fit, new, type, times), "survnet_warning_extrapolation")
+    expect_close(found, expected, label = paste(label, type))
   }
 }
 

@@ -7,14 +7,14 @@ strip_cases <- function() {
   data$wins <- rbinom(137, 5, 0.4)
   quick <- net_control(epochs = 3, ensemble = 2, threads = 1)
   fits <- list(
-    survnet(Surv(time, status) ~ a + site + b, data, weights = dose, control = quick),
+    survnet(Surv(time, status) ~ a + site + b, data, weights = data$dose, control = quick),
     survnet(Surv(time, status) ~ a + b + strata(site), data, hidden = 0, na.action = na.exclude),
     survnet(Surv(entry, time, event) ~ a + b, data, hidden = 0),
     survnet(Surv(time, status) ~ a + b, data, head = "piecewise", hidden = 3, threads = 1),
     survnet(Surv(entry, time, type = "interval2") ~ a + b, data, head = "weibull", hidden = 0),
     survnet(Surv(time, event) ~ a + b, data, head = "finegray", cause = "other", hidden = 0),
     survnet(Surv(time, status) ~ linear(flag) + a + b, data, control = quick),
-    mlp_fit(time ~ a + b, data, weights = dose, hidden = 0),
+    mlp_fit(time ~ a + b, data, weights = data$dose, hidden = 0),
     mlp_fit(cbind(wins, 5 - wins) ~ a + b, data, hidden = 0, family = "binomial"),
     mlp_fit(site ~ a + b, data, control = quick)
   )
@@ -79,6 +79,7 @@ test_that("every method and verb answers a stripped fit as before, or says what 
   own <- registered[registered[, 2] %in% c("net_fit", "survnet", "mlp_fit"), , drop = FALSE]
   answer <- function(call, fit) {
     text <- utils::capture.output(value <- withr::with_seed(1, suppressWarnings(call(fit))))
+    text <- text[!startsWith(text, "Stripped:")]
     if (inherits(value, "ggplot")) value$data else if (inherits(value, "net_fit")) text else value
   }
   verbs <- list(

@@ -92,3 +92,23 @@ test_that("what cannot be told from the other columns is NA, or draws a warning"
     partial_fit(survnet, Surv(time, status) ~ linear(z) + twin + x, data), "almost determine"
   )
 })
+
+test_that("a row without a linear term's value has no prediction or curve", {
+  fit <- partial_fit(survnet, Surv(time, status) ~ linear(karno + celltype) + age, veteran)
+  new <- veteran[1:4, ]
+  new$karno[1] <- new$celltype[2] <- new$age[3] <- NA
+  expect_identical(is.na(predict(fit, new)), c(TRUE, TRUE, FALSE, FALSE))
+  expect_abort(survfit(fit, new[2:4, ]), "Row 1")
+  expect_s3_class(survfit(fit, new[3:4, ]), "survfit")
+})
+
+test_that("proportional hazards are checked for each linear term", {
+  data <- veteran
+  fit <- partial_fit(survnet, Surv(time, status) ~ linear(celltype + trt) + karno + age, data)
+  data$score <- predict(fit, transform(data, celltype = celltype[1], trt = 1))
+  reference <- coxph(Surv(time, status) ~ celltype + trt + score, data)
+  expect_equal(cox.zph(fit)$table, cox.zph(reference)$table, tolerance = 1e-4)
+  alone <- partial_fit(survnet, Surv(time, status) ~ linear(karno), data)
+  expect_equal(cox.zph(alone)$table, cox.zph(coxph(Surv(time, status) ~ karno, data))$table,
+               tolerance = 1e-4)
+})
