@@ -11,10 +11,20 @@ reference:
       - net_control
       - starts_with("predict.")
       - net_fit-methods
+      - update.net_fit
+      - net_strip
       - survnet-data
       - survnet-recipe
       - cox_loglik
       - survnet-package
+  - title: Effects, intervals and tests
+    contents:
+      - linear
+      - vcov.net_fit
+      - anova.net_fit
+      - survfit.survnet
+      - concordance.net_fit
+      - cox.zph
   - title: Validate, tune and explain
     contents:
       - net_score
@@ -23,6 +33,7 @@ reference:
       - net_bootstrap
       - net_importance
       - net_effects
+      - net_shap
       - starts_with("plot")
   - title: With other packages
     contents:
@@ -33,6 +44,7 @@ reference:
       - survnet-mlr3
       - survnet-riskregression
       - survnet-dalex
+      - survnet-marginaleffects
   - title: A Cox network, step by step
     contents:
       - coxloss

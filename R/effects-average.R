@@ -84,15 +84,16 @@ own_argument <- function(quosure, fit, name, data) {
 # A systematic sample in proportion to the weights. The work for a variable is its number of values
 # times the sample, so the sample shrinks as the values grow.
 sample_subjects <- function(subjects, values) {
-  size <- round(within_bounds(1e5 / values, 200, 2000))
+  size <- if (values <= 5) 5000 else if (values <= 50) 1000 else 200
   rows <- subjects$rows
   shares <- subjects$weights / sum(subjects$weights)
-  if (length(rows) > 2.5 * size) {
+  thinned <- length(rows) > 5 * size
+  if (thinned) {
     drawn <- rle(findInterval((seq_len(size) - 0.5) / size, cumsum(shares)) + 1)
     rows <- rows[drawn$values]
     shares <- drawn$lengths / size
   }
-  list(rows = rows, shares = shares, size = subjects$size)
+  list(rows = rows, shares = shares, size = subjects$size, drawn = if (thinned) size)
 }
 
 # The `values` to try, in the column's own type, and which of them is the `reference`.
@@ -148,15 +149,13 @@ with_values <- function(data, question, chosen) {
 
 # The fit's own effects. A network's sample is read once, for all the variables that share it.
 model_effects <- function(fit, data, questions, model) {
-  changer <- NULL
+  changers <- new.env()
   lapply(questions, function(question) {
-    rows <- question$sample$rows
-    in_engine <- inherits(fit, "net_fit") && question$scale$kind != "rmst"
-    if (in_engine && !identical(rows, changer$rows)) {
-      read <- suppressWarnings(new_changer(fit, take_rows(data, rows)))
-      changer <<- c(read, list(rows = rows))
+    key <- paste("drawn", question$sample$drawn)
+    if (inherits(fit, "net_fit") && question$scale$kind != "rmst" && is.null(changers[[key]])) {
+      changers[[key]] <- suppressWarnings(new_changer(fit, take_rows(data, question$sample$rows)))
     }
-    average_effects(fit, data, question, model, changer)
+    average_effects(fit, data, question, model, changers[[key]])
   })
 }
 
@@ -180,7 +179,12 @@ average_effects <- function(fit, data, question, model = as_scorable(fit), chang
     weights <- sample$shares * !is.na(values)
     mean <- function(values) colSums(weights * values, na.rm = TRUE) / colSums(weights)
     centre <- mean(values)
-    list(matrix(centre, size), matrix(mean((values - rep(centre, each = count))^2), size))
+    variance <- mean((values - rep(centre, each = count))^2) / sample$size
+    # The error of a systematic sample shows in the differences between its neighbours.
+    if (!is.null(sample$drawn) && count > 1) {
+      variance <- variance + colMeans(diff(values)^2, na.rm = TRUE) / 2 / sample$drawn
+    }
+    list(matrix(centre, size), matrix(variance, size))
   }
   reference <- predict_at(question$reference)
   # Reading the rows has a fixed cost for each column and level, which several values can share.
@@ -197,6 +201,6 @@ average_effects <- function(fit, data, question, model = as_scorable(fit), chang
   parts <- lapply(1:4, function(at) do.call(rbind, lapply(parts, `[[`, at)))
   list(
     average = parts[[1]], estimate = parts[[3]],
-    sampling = list(average = parts[[2]] / sample$size, estimate = parts[[4]] / sample$size)
+    sampling = list(average = parts[[2]], estimate = parts[[4]])
   )
 }

@@ -80,7 +80,7 @@ within_rows <- function(sample, rows) {
   at <- match(sample$rows, rows)
   if (all(is.na(at))) no_interval("None of the subjects averaged over is in the fit.")
   shares <- sample$shares[!is.na(at)]
-  list(rows = at[!is.na(at)], shares = shares / sum(shares), size = sample$size)
+  override(sample, list(rows = at[!is.na(at)], shares = shares / sum(shares)))
 }
 
 # How values become columns: the `points` are categories, or the knots of a `spline`.

@@ -9,8 +9,7 @@
 #' * For the Cox and Fine-Gray heads, the baseline hazard. It has **every distinct event time**,
 #'   with its stratum and cause, and is the one part that grows with the data. For heads that cut
 #'   time, the cuts, which are event times. To hide exact times, round them before you fit.
-#' * The first and last times of follow-up, also by stratum, the median event time, and the counts
-#'   of rows and events.
+#' * The first and last times of follow-up, also by stratum, and the counts of rows and events.
 #' * The names of the variables, and the levels of factors and strata. A factor with a level for
 #'   each patient therefore keeps their names.
 #' * Summaries of each column, such as its centre, scale, quantiles and spline knots. Some of them,
@@ -23,8 +22,8 @@
 #' @section What no longer works:
 #' Whatever needs the training rows says so: `predict()` without `newdata`, `fitted()`,
 #' `residuals()` and the measures of fit that are made from them. Heads without a baseline hazard
-#' need `times` for curves. Scores, effects, importance and Shapley values work as before on the
-#' rows that you give them.
+#' need `times` for curves and effects. Scores, effects, importance and Shapley values work as
+#' before on the rows that you give them.
 #'
 #' @param fit A fit from [survnet()], [mlp_fit()] or [net_tune()], of which the best fit is kept.
 #' @return A fit of the same kind.
@@ -39,14 +38,13 @@ net_strip <- function(fit) {
   require_arguments("fit")
   fit <- own_fit(fit)
   fit$y$tally <- outcome_tally(fit)
-  if (!is.null(fit$y$status)) fit$y$tally$median_time <- median_event_time(fit$y)
-  fit$y[c("start", "time", "upper", "status", "from", "values", "trials")] <- NULL
+  fit$y[c("start", "time", "upper", "status", "from", "values")] <- NULL
+  # Their presence says that the outcome was counts.
+  fit$y$trials <- fit$y[["trials"]][0]
   fit[c("outputs", "out_of_fold", "weights", "strata", "na.action")] <- NULL
   fit$stripped <- TRUE
   fit
 }
-
-median_event_time <- function(y) stats::median((y$upper %||% y$time)[y$status > 0])
 
 # The counts that outlast stripping: of the `events` of each cause, and of `empty` binomial rows.
 outcome_tally <- function(fit) {

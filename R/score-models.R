@@ -56,7 +56,7 @@ scorable_network <- function(fit) {
     kind = "survival", causes = causes, last_time = fit$last_time, id = fit$call[["id"]],
     proportional = head_can(fit$head, "proportional"), subdistribution = subdistribution,
     only_strata = only_strata(blueprint$formula), time_scales = time_scales(fit$y),
-    typical_time = fit$y$tally$median_time %||% median_event_time(fit$y),
+    typical_time = stats::median((fit$y$upper %||% fit$y$time)[fit$y$status > 0]),
     lp = function(data, cause) stats::predict(fit, data, type = "lp", cause = cause),
     strata = function(data) {
       if (!is.null(blueprint$strata_levels)) {

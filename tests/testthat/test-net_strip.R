@@ -84,7 +84,9 @@ test_that("every method and verb answers a stripped fit as before, or says what 
   }
   verbs <- list(
     net_score = function(fit) net_score(fit, data),
-    net_effects = function(fit) net_effects(fit, data, "a", "contrast"),
+    net_effects = function(fit) {
+      net_effects(fit, data, "a", "contrast", times = if (inherits(fit, "survnet")) 0.5)
+    },
     net_importance = function(fit) net_importance(fit, data, repeats = 1),
     net_shap = function(fit) net_shap(fit, data[1:5, ])
   )
