@@ -20,7 +20,7 @@ idle_reasons <- function(given, control) {
     if (!control$algorithm %in% algorithms) {
       c(
         paste0("with the algorithm \"", control$algorithm, "\""),
-        cli::format_inline("It is for {.val {algorithms}}.")
+        paste0("It is for ", toString(dQuote(algorithms, FALSE)), ".")
       )
     }
   }

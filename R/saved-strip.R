@@ -12,8 +12,9 @@
 #' * The first and last times of follow-up, also by stratum, and the counts of rows and events.
 #' * The names of the variables, and the levels of factors and strata. A factor with a level for
 #'   each patient therefore keeps their names.
-#' * Summaries of each column, such as its centre, scale, quantiles and spline knots. Some of them,
-#'   such as a boundary knot, are the value of a single row.
+#' * Summaries of each column, such as its centre, scale, quantiles and spline knots. Some of them
+#'   are the value of a single row: above all **its smallest and largest value**, such as the age of
+#'   the oldest patient. To hide those, cap the column before you fit.
 #' * The formula and the call, with any constants that they name.
 #'
 #' Stripping is no guarantee of anonymity: like any model, a network can learn something of single

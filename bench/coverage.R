@@ -1,14 +1,16 @@
 # How often the 95% intervals of linear(), net_effects() and net_bootstrap() hold the truth.
 # Usage, from the repository's root: Rscript bench/coverage.R [runs] [cores] [name filter]...
 #
-# A name is a method and a scenario, such as "linear: trial". The default is 300 runs on one core.
-# Each run has its own seed, so the number of cores changes no figure.
+# A name is a method and a scenario, such as "linear: trial", and "." chooses them all. Without a
+# filter it runs the `usual` ones, 300 times on every core. Each run has its own seed, so the number
+# of cores changes no figure. A run of "prediction" judges 50 patients, and gets a quarter as many.
 source("bench/lib/common.R")
 library(survnet)
+options(cli.progress_show_after = Inf)
 
 words <- commandArgs(trailingOnly = TRUE)
 runs <- as.integer(c(words, 300)[1])
-cores <- as.integer(c(words[-1], 1)[1])
+cores <- as.integer(c(words[-1], parallelly::availableCores())[1])
 rows <- 500
 horizon <- 1
 
@@ -90,9 +92,9 @@ true_width <- function(scenario, data) {
   2 * qnorm(0.975) * sqrt(vcov(fit)["treated", "treated"])
 }
 
-default_fit <- function(scenario, formula, data) {
+default_fit <- function(scenario, formula, data, ...) {
   fitter <- if (scenario$outcome == "survival") survnet else mlp_fit
-  fitter(formula, data, threads = 1, verbose = FALSE)
+  fitter(formula, data, threads = 1, verbose = FALSE, ...)
 }
 
 judge <- function(estimate, lower, upper, truth, width = NA) {
@@ -103,8 +105,9 @@ judge <- function(estimate, lower, upper, truth, width = NA) {
 }
 
 contrast <- function(scenario, data, ...) {
-  fit <- default_fit(scenario, y ~ ., data)
-  net_effects(fit, data, "treated", "contrast", resamples = 40, ...)
+  # The effect is estimated again by the default model, so the fit's own training is not needed.
+  fit <- default_fit(scenario, y ~ ., data, epochs = 1, ensemble = 1)
+  net_effects(fit, data, "treated", "contrast", resamples = 20, ...)
 }
 
 difference <- function(scale) {
@@ -135,7 +138,7 @@ methods <- list(
     fit <- default_fit(scenario, y ~ ., data)
     survival <- scenario$outcome == "survival"
     found <- net_bootstrap(
-      fit, data, patients, if (survival) "cif", if (survival) horizon, resamples = 20
+      fit, data, patients, if (survival) "cif", if (survival) horizon, resamples = 10
     )
     truth <- true_mean(scenario, true_score(scenario, patients))
     judge(found$estimate, found$lower, found$upper, truth)
@@ -146,26 +149,36 @@ jobs <- expand.grid(scenario = names(scenarios), method = names(methods), string
 outcomes <- vapply(scenarios[jobs$scenario], `[[`, "", "outcome")
 jobs <- jobs[outcomes == "survival" | !jobs$method %in% c("ratio", "rmst"), ]
 jobs$name <- paste0(jobs$method, ": ", jobs$scenario)
-jobs <- jobs[grepl(paste(words[-(1:2)], collapse = "|"), jobs$name), ]
+usual <- c(
+  "^(linear|difference|prediction): (trial, 100|linear confounding|U-shaped)",
+  "^linear: interaction", "^(ratio|rmst): U-shaped"
+)
+filters <- if (length(words) > 2) words[-(1:2)] else usual
+jobs <- jobs[grepl(paste(filters, collapse = "|"), jobs$name), ]
+if (nrow(jobs) == 0) stop("No name matches ", toString(filters))
 
 results <- do.call(rbind, Map(function(method, name, label) {
   scenario <- scenarios[[name]]
-  scenario[c("risk", "rmst")] <- lapply(c("risk", "rmst"), true_difference, scenario = scenario)
+  scale <- c(difference = "risk", rmst = "rmst")[method]
+  if (!is.na(scale)) scenario[[scale]] <- true_difference(scenario, scale)
+  if (method == "prediction") runs <- ceiling(runs / 4)
+  started <- Sys.time()
   found <- simplify2array(parallel::mclapply(seq_len(runs), mc.cores = cores, function(run) {
     set.seed(run)
     methods[[method]](scenario, draw_data(scenario))
   }))
   means <- rowMeans(found, na.rm = TRUE)
-  message(sprintf("%s: %.3f", label, means[["coverage"]]))
+  seconds <- as.numeric(Sys.time() - started, units = "secs")
+  message(sprintf("%s: %.3f, in %.1f s", label, means[["coverage"]], seconds))
   data.frame(
-    name = label, coverage = means[["coverage"]], se = sd(found["coverage", ]) / sqrt(runs),
-    bias = means[["bias"]], width = means[["width"]],
+    name = label, runs, coverage = means[["coverage"]],
+    se = sd(found["coverage", ]) / sqrt(runs), bias = means[["bias"]], width = means[["width"]],
     against_true_model = means[["width"]] / means[["true_width"]],
     least = if (method == "prediction") 0.92 else scenario$least
   )
 }, jobs$method, jobs$scenario, jobs$name))
 
-print_table(paste(runs, "runs of", rows, "rows"), results[names(results) != "least"], 3)
+print_table(paste("Coverage on", rows, "rows"), results[names(results) != "least"], 3)
 trials <- results[grepl("trial", results$name) & !is.na(results$against_true_model), ]
 print_table("Targets", digits = 3, rbind(
   target(results$name, results$coverage, ">=", results$least),

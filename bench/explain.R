@@ -1,5 +1,5 @@
-# The speed of net_shap() against kernelshap, with the error of each, and of net_importance()
-# against the fit.
+# The speed of net_shap() against kernelshap, with the error of each, and of net_importance() and
+# net_effects() against the fit.
 # Usage, from the repository's root: Rscript bench/explain.R [name filter]...
 source("bench/lib/common.R")
 library(survnet)
@@ -38,12 +38,24 @@ shap_case <- function(columns, type, times = NULL, rows = 10) {
   )
 }
 
-importance_case <- function(rows, columns, bound) {
+verb_case <- function(rows, columns, bound, verbs) {
   data <- cohort(rows, columns)
   x <- as.matrix(data$x)
   fit_seconds <- seconds(fit <- survnet(x, data$y))
-  own <- seconds(net_importance(fit, x, y = data$y))
-  data.frame(target(paste(rows, "x", columns), own / fit_seconds, "<=", bound), own, fit_seconds)
+  own <- vapply(verbs, function(verb) seconds(match.fun(verb)(fit, x, y = data$y)), 0)
+  what <- paste0(verbs, ", ", rows, " x ", columns)
+  data.frame(target(what, own / fit_seconds, "<=", bound), seconds = own, fit_seconds)
+}
+
+# Ten times the levels, on ten times the rows, should take about ten times as long.
+levels_case <- function() {
+  own <- vapply(c(500, 5000), function(levels) {
+    data <- cohort(10 * levels, 6)
+    data$x$centre <- factor(sample(levels, 10 * levels, replace = TRUE))
+    fit <- survnet(data$x, data$y)
+    seconds(net_effects(fit, data$x, "centre"))
+  }, 0)
+  data.frame(target("5,000 against 500 levels", own[2] / own[1], "<=", 15), seconds = own[2])
 }
 
 cases <- chosen_by_arguments(function(folder) {
@@ -54,11 +66,13 @@ cases <- chosen_by_arguments(function(folder) {
         shap_case(20, "cif", 0.5), shap_case(50, "cif", 0.5, rows = 4)
       ), digits = 5)
     },
-    importance = function() {
-      print_table("net_importance: its time over the fit's", rbind(
-        importance_case(50000, 10, 1), importance_case(300, 3000, 10)
+    verbs = function() {
+      print_table("A verb's time over the fit's", rbind(
+        verb_case(50000, 10, 1, c("net_effects", "net_importance")),
+        verb_case(300, 3000, 10, "net_importance")
       ))
-    }
+    },
+    levels = function() print_table("net_effects over many levels", levels_case())
   )
 })
 for (case in cases) {

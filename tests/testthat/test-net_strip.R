@@ -49,6 +49,9 @@ test_that("a stripped fit holds nothing for each row, and predicts the same", {
     bytes <- serialize(stripped, NULL)
     private <- c(data$a[4:20], data$dose[4:20], utils::head(fit$outputs[fit$outputs != 0], 20),
                  setdiff(data$time[data$status == 0], fit$last_time))
+    # As the help says, each column's range and four quantiles remain.
+    expect_lte(length(stripped$learned$quantiles), 6 * length(fit$blueprint$columns))
+    private <- setdiff(private, stripped$learned$quantiles)
     # A median or a cut is the value of one row.
     expect_lte(sum(vapply(private, occurs, NA, bytes)), 1)
     expect_length(grepRaw("patient", bytes), 0)
