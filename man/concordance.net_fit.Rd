@@ -22,8 +22,8 @@ An object of class \code{concordance}.
 }
 \description{
 How often the fit puts two rows in the right order, with a standard error, as
-\code{\link[survival:concordance]{survival::concordance()}} gives it for \code{coxph}, \code{survreg}, \code{lm} and \code{glm}. On the training rows it
-flatters a network: give \code{newdata}, or see \code{\link[=net_cv]{net_cv()}}.
+\code{\link[survival:concordance]{survival::concordance()}} gives it for \code{coxph}, \code{survreg}, \code{lm} and \code{glm}. On the training rows
+it flatters a network: give \code{newdata}, or see \code{\link[=net_cv]{net_cv()}}.
 }
 \details{
 With competing risks, other causes count as censoring. A Fine-Gray fit instead counts those rows

@@ -31,7 +31,7 @@ cox.zph(fit, ...)
 
 \item{cause}{The cause or transition to check. By default the first.}
 
-\item{data}{The data of a linear fit. By default it is found from the fit's call.}
+\item{data}{The data of a fit with linear terms. By default it is found from the fit's call.}
 }
 \value{
 An object of class \code{cox.zph}.
@@ -39,7 +39,8 @@ An object of class \code{cox.zph}.
 \description{
 Grambsch and Therneau's score test that each effect is constant over time. For a linear Cox fit
 the result is that of \code{\link[survival:cox.zph]{survival::cox.zph()}}, which is not generic; this function hands any other
-model on to it. For a network the test is of its score, as the one predictor of a Cox model.
+model on to it. For a network the tests are of a Cox model of its \code{\link[=linear]{linear()}} terms, if it has
+any, and of its \code{score} for the other terms.
 }
 \details{
 \code{plot(fit, "proportionality")} draws the scaled Schoenfeld residuals with a smooth curve, which

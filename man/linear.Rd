@@ -13,8 +13,10 @@ linear(...)
 Anywhere else, its one argument unchanged.
 }
 \description{
-In a formula, \code{linear(x)} gives \code{x} a straight, unpenalised effect, while the network adjusts
-for the other terms.
+In a formula, \code{linear(x)} gives \code{x} a straight effect without shrinkage, with a standard error,
+while the default model adjusts for the other terms. \code{summary()}, \link[=vcov.net_fit]{confint()},
+\link[=anova.net_fit]{anova()}, \link[=tidy.net_fit]{tidy()} and \code{plot(fit, "forest")} report it.
+\code{vignette("inference")} has an example.
 }
 \details{
 Factors get R's contrasts whatever the recipe, and the columns are named as \code{\link[survival:coxph]{survival::coxph()}}
@@ -22,6 +24,34 @@ would name them without the wrapper. Rows in which a linear term is missing are 
 variables are left out of \code{.}. An interaction is linear if all of its parts are, as in
 \code{linear(a * b)}, and cannot mix linear parts with others.
 }
+\section{Method}{
+
+This is double machine learning. The default model learns a risk score from the other columns,
+and also the expectation of each linear column. The coefficient is that of a classical model of
+the linear columns beside those two. Hazard and odds ratios are then scaled up, by at most a
+quarter, for what the score is estimated to miss. A call takes three or four fits, and one more
+for each further linear term. Options such as \code{hidden} shape the predictions, not the
+coefficient. With \code{hidden = 0} every term is linear, and the fit is the classical one.
+}
+
+\section{What the intervals assume}{
+
+\itemize{
+\item The effect is the same for everyone on the head's own scale: log hazard, log time, log odds,
+log rate or mean. For hazards it is also constant over time, which \code{\link[survival:cox.zph]{cox.zph()}} checks.
+\item The data is large enough to learn how the other columns act. Strong confounding through a shape
+that it cannot reveal leaves some bias.
+\item The other columns do not almost determine a linear one. If they do, there is a warning.
+\item Subjects are independent, unless \code{id} or \code{cluster()} says which rows belong together.
+\item To read it as a cause, every confounder is in the formula. Missing values of the other columns
+are flagged and not imputed, so they adjust only in part: impute and use \code{mice::pool()}.
+}
+
+\code{bench/coverage.R} in the package's repository measures their coverage.
+}
+
 \examples{
-survnet(Surv(time, status) ~ linear(sex) + age + ph.ecog, lung, hidden = 0)
+set.seed(1)
+fit <- survnet(Surv(time, status) ~ linear(sex) + age + ph.ecog, lung, threads = 1)
+exp(cbind(ratio = coef(fit), confint(fit)))
 }

@@ -49,9 +49,9 @@ same data.
 \details{
 In a resample each subject gets a random weight (the Bayesian bootstrap), so that none is on both
 sides of the split that stops training, and no class or level goes missing. The rows of an \code{id}
-or a \code{cluster()} share a weight, as do copies of a row. Limits are set from the resamples'
-standard deviation, on the log odds of a probability and the logarithm of a time or count, and
-widen when \code{resamples} are few.
+or a \code{cluster()} share a weight, as do copies of a row. Limits are set from the standard
+deviation of the resamples, on the log odds of a probability and the logarithm of a time or
+count, and widen when \code{resamples} are few.
 }
 \section{Coverage}{
 

@@ -27,8 +27,9 @@ time, the cuts, which are event times. To hide exact times, round them before yo
 \item The first and last times of follow-up, also by stratum, and the counts of rows and events.
 \item The names of the variables, and the levels of factors and strata. A factor with a level for
 each patient therefore keeps their names.
-\item Summaries of each column, such as its centre, scale, quantiles and spline knots. Some of them,
-such as a boundary knot, are the value of a single row.
+\item Summaries of each column, such as its centre, scale, quantiles and spline knots. Some of them
+are the value of a single row: above all \strong{its smallest and largest value}, such as the age of
+the oldest patient. To hide those, cap the column before you fit.
 \item The formula and the call, with any constants that they name.
 }
 
@@ -40,8 +41,8 @@ rows, most of all when they are few or unusual.
 
 Whatever needs the training rows says so: \code{predict()} without \code{newdata}, \code{fitted()},
 \code{residuals()} and the measures of fit that are made from them. Heads without a baseline hazard
-need \code{times} for curves. Scores, effects, importance and Shapley values work as before on the
-rows that you give them.
+need \code{times} for curves and effects. Scores, effects, importance and Shapley values work as
+before on the rows that you give them.
 }
 
 \examples{

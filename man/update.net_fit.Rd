@@ -27,13 +27,13 @@ new population, and keeps the effects that it has learned.
 \section{Recalibration}{
 
 \code{update(fit, data = new, recalibrate = "baseline")} estimates from \code{new} only the baseline hazard
-(of each cause and stratum, new strata too), or the intercepts and any scale. \code{"slope"} also
-estimates one factor on all effects, which is \code{fit$recalibration$slope}. This equals a regression
-with the fit's score as an offset, or as its only predictor.
+(of each cause, transition and stratum, new strata too), or the intercepts and any scale.
+\code{"slope"} also estimates one factor on all effects, which is \code{fit$recalibration$slope}. This
+equals a regression with the fit's score as an offset, or as its only predictor.
 
-The other arguments are \code{weights} (by default those of the call, if \code{new} has their columns) and
-\code{subset}; and for a fit without a formula \code{y}, \code{strata} and \code{offset}. A head that cuts time keeps
-its intervals, and censors follow-up after the last. Multi-state fits cannot be recalibrated.
+The other arguments are \code{weights}, \code{id} and \code{istate} (by default those of the call, if \code{new} has
+their columns) and \code{subset}; and for a fit without a formula \code{y}, \code{strata} and \code{offset}. A head
+that cuts time keeps its intervals, and censors follow-up after the last.
 
 The result's fitted values, residuals and likelihood are those of \code{new}. It has no standard
 errors and cannot be resampled, since it rests on two sets of rows. Judge it on a third.

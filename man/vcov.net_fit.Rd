@@ -51,7 +51,8 @@ the normal. So for a logistic or Poisson fit they are those of \code{confint.def
 
 Errors are computed with the fit, for up to 2,000 coefficients besides the intercepts. With
 several causes, classes or responses, a coefficient is named \code{outcome:column}. An aliased
-coefficient is \code{NA}. Its rows of \code{vcov()} are zero for survival, as in \code{coxph}, and otherwise \code{NA}.
+coefficient is \code{NA}. Its rows of \code{vcov()} are zero for survival, as in \code{coxph}, and otherwise
+\code{NA}.
 }
 
 \examples{
