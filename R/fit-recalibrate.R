@@ -19,6 +19,7 @@ recalibrate_fit <- function(fit, data, ..., what, x, y = NULL, weights = NULL, s
   data <- check_rows(data, "data")
   given <- with_own_columns(given, fit$call, data)
   new <- read_population(fit, data, y, given)
+  if (what == "slope") check_scores_vary(fit, new)
   training <- if (inherits(fit, "mlp_fit")) by_outcome(new) else new
   targets <- if (inherits(fit, "mlp_fit")) {
     choose_loss(training$y, family_of(fit), fit$options, fit$control$activation)$values
@@ -31,6 +32,18 @@ recalibrate_fit <- function(fit, data, ..., what, x, y = NULL, weights = NULL, s
   if (training$n != new$n) found$outputs <- engine_outputs(found$model, new, 1)
   fit$call <- recalibrated_call(fit, given)
   recalibrated(fit, found, new, what)
+}
+
+check_scores_vary <- function(fit, new) {
+  scores <- matrix(engine_outputs(fit$model, new[c("x", "n")], 1), ncol = new$n)
+  first <- if (is.null(new$strata)) rep(1, new$n) else match(new$strata, new$strata)
+  if (all(abs(scores - scores[, first]) <= 1e-6 * max(abs(scores)))) {
+    abort(c(
+      "The fit gives the same score to all rows of {.arg data} that can be compared, so there is no
+       slope to estimate.",
+      i = "Use {.code recalibrate = \"baseline\"}."
+    ))
+  }
 }
 
 # As in any update, the call's weights and subjects hold, if the new data has their columns.

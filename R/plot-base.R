@@ -42,5 +42,15 @@ names_looked_up <- function(scale) {
   lapply(Filter(is.function, parts), function(f) all.vars(body(f)))
 }
 
+# Okabe and Ito's, which readers with any colour vision can tell apart.
+distinct_colours <- function(count, title = NULL) {
+  colours <- c("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
+  if (count %in% seq_along(colours)) {
+    ggplot2::scale_colour_manual(title, values = colours, aesthetics = c("colour", "fill"))
+  } else {
+    ggplot2::labs(colour = title)
+  }
+}
+
 # A factor that keeps the order of the values in legends and panels.
 in_order <- function(values) factor(values, unique(values))

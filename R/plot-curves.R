@@ -49,7 +49,8 @@ draw_curves <- function(curves, type, title, stepped) {
     draw(if (few) ggplot2::aes(colour = .data$row), alpha = if (few) 1 else 0.25, na.rm = TRUE) +
     (if (any(curves$cause != "")) ggplot2::facet_wrap("cause")) +
     ggplot2::expand_limits(y = c(0, if (type == "survival") 1)) +
-    ggplot2::labs(x = "Time", y = title, colour = NULL)
+    (if (few) distinct_colours(nlevels(curves$row), "Row")) +
+    ggplot2::labs(x = "Time", y = title)
 }
 
 draw_states <- function(curves, stepped) {
@@ -57,6 +58,7 @@ draw_states <- function(curves, stepped) {
     abort("A plot of states has a panel for each row of {.arg newdata}, and room for 36, not
             {nlevels(curves$row)}.", "argument")
   }
+  levels(curves$row) <- sub("^([0-9]+)$", "Row \\1", levels(curves$row))
   plain_plot(state_bands(curves, stepped), ggplot2::aes(.data$time, fill = .data$state)) +
     ggplot2::geom_ribbon(ggplot2::aes(ymin = .data$low, ymax = .data$high)) +
     (if (nlevels(curves$row) > 1) ggplot2::facet_wrap("row")) +

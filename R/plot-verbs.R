@@ -10,12 +10,12 @@ plot.net_score <- function(x, type = "metrics", ...) {
   if (...length() > 0) abort_unknown(...names(), "type")
   type <- one_of(type, c("metrics", "differences", curve_names), "type")
   if (type == "metrics") {
-    return(plot_metrics(bare_table(x), 1, c("oe_ratio", "slope"), "Estimate"))
+    return(plot_metrics(named_groups(bare_table(x), x), 1, c("oe_ratio", "slope"), "Estimate"))
   }
   if (type %in% curve_names) {
     return(plot_score_curves(x, type))
   }
-  table <- shown_differences(x)
+  table <- named_groups(shown_differences(x), x)
   if (NROW(table) == 0) abort("Differences need the scores of several models.")
   table$model <- paste(table$model, "-", table$reference)
   plot_metrics(table, 0, table$metric, "Paired difference")
@@ -23,14 +23,21 @@ plot.net_score <- function(x, type = "metrics", ...) {
 
 bare_table <- function(table) list2DF(lapply(table, identity))
 
+# A group such as "0" says nothing without its column.
+named_groups <- function(table, score) {
+  by <- attr(score, "by")
+  if (length(table[["group"]]) > 0 && !is.null(by)) table$group <- paste(by, "=", table$group)
+  table
+}
+
 plot_score_curves <- function(x, type) {
-  curves <- attr(x, type)
+  curves <- named_groups(attr(x, type), x)
   if (is.null(curves)) abort("These scores have no {type} curve. See {.help net_score}.")
   curves$panel <- panel_labels(curves)
   if (type == "decision") {
     return(plot_decision(curves))
   }
-  smooth <- attr(x, "smooth")
+  smooth <- named_groups(attr(x, "smooth"), x)
   if (!is.null(smooth)) smooth$panel <- factor(panel_labels(smooth), levels(curves$panel))
   plot_calibration(curves, smooth)
 }
@@ -39,18 +46,11 @@ plot_score_curves <- function(x, type) {
 panel_labels <- function(table) {
   from <- if (!is.null(table[["landmark"]])) paste(" from", signif(table$landmark, 4))
   group <- if (!is.null(table[["group"]])) paste0(", ", table$group)
-  in_order(paste0(table[["outcome"]] %||% paste("Time", signif(table$time, 4)), from, group))
+  outcome <- if (!is.null(table[["outcome"]])) sub("^([0-9.]+|TRUE)$", "Class \\1", table$outcome)
+  in_order(paste0(outcome %||% paste("Time", signif(table$time, 4)), from, group))
 }
 
-# Okabe and Ito's, which readers with any colour vision can tell apart.
-model_colours <- function(table) {
-  colours <- c("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
-  if (length(unique(table[["model"]])) %in% seq_along(colours)) {
-    ggplot2::scale_colour_manual(NULL, values = colours, aesthetics = c("colour", "fill"))
-  } else {
-    ggplot2::labs(colour = NULL)
-  }
-}
+model_colours <- function(table) distinct_colours(length(unique(table[["model"]])))
 
 # Colours by a column, if the table has it.
 colour_by <- function(table, column) {

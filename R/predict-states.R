@@ -19,7 +19,10 @@ starting_states <- function(fit, newdata, istate, rows) {
     }
     istate <- rlang::new_quosure(fitted, emptyenv())
   }
-  value <- column_argument(istate, columns, "istate")
+  # A state often shares its name with the column that records it.
+  written <- rlang::quo_get_expr(istate)
+  is_state <- rlang::is_string(written) && !is.na(match_text(written, state_names(fit)))
+  value <- if (is_state) written else column_argument(istate, columns, "istate")
   if (is.null(value)) {
     return(NULL)
   }

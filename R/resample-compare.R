@@ -27,7 +27,13 @@ rival_model <- function(make, learner) {
   offered <- offered[names(offered) %in% names(formals(make))[-1]]
   # By name, or the model's call would hold the data.
   call <- as.call(c(quote(make), quote(data), sapply(names(offered), as.name)))
-  fit <- eval(call, c(offered, list(make = make, data = learner$table)), baseenv())
+  scope <- list2env(c(offered, list(make = make)), parent = baseenv())
+  delayedAssign("data", learner$table, assign.env = scope)
+  fit <- eval(call, scope)
+  if (rlang::env_binding_are_lazy(scope, "data") && length(offered) == 0) {
+    abort("The function does not use the rows that it is given, so it may have seen those held
+           out.")
+  }
   model <- as_scorable(fit, environment(make) %||% globalenv())
   with_outcome_kind(model, learner$y, learner$model)
 }

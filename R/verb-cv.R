@@ -142,11 +142,12 @@ run_folds <- function(learner, scoring, tasks, compare) {
     stats::setNames(results, names(tasks))
   }
   impute <- any(unlist(lapply(networks, `[[`, "keeps_missing")))
+  linear <- linear_learner(learner)
   c(
-    list(
-      network = networks,
-      linear = beside("linear", list(learner = linear_learner(learner), impute = impute))
-    ),
+    list(network = networks, linear = suppressWarnings(
+      beside("linear", list(learner = linear, impute = impute)),
+      classes = "survnet_warning_convergence"["epochs" %in% names(linear$options)]
+    )),
     Map(function(name, make) beside(name, list(make = make), TRUE), names(compare), compare)
   )
 }
@@ -189,6 +190,8 @@ linear_learner <- function(learner) {
   }
   # Such wide data has no finite fit. This penalty is a prior variance of 1 for the whole score.
   if (learner$columns_per_event >= 1) kept$penalty <- learner$columns_per_event
+  # Its quantiles settle long before L-BFGS has found every corner of their loss.
+  if (all(c("penalty", "tau") %in% names(kept))) kept$epochs <- 1000
   learner$options <- c(kept, hidden = 0)
   learner[c("search", "untried")] <- list(NULL)
   learner

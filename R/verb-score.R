@@ -131,11 +131,12 @@ net_score <- function(fit, newdata, times = NULL, cause = NULL, weights = NULL, 
   frames <- stack_results(lapply(scored, `[[`, "frames"), key, landmark)
   if (!several) frames <- lapply(frames, function(frame) frame[names(frame) != "model"])
   frames$differences <- directed(frames$differences)
-  heading <- score_heading(scored, frames$sizes, column_named(rlang::quo_get_expr(by)))
+  by <- column_named(rlang::quo_get_expr(by))
+  heading <- score_heading(scored, frames$sizes, by)
   rlang::exec(
     verb_result, frames$scores, "net_score", heading,
     !!!frames[!names(frames) %in% c("scores", "sizes")],
-    n = sum(frames$sizes$n), left_out = sum(frames$sizes$left_out)
+    n = sum(frames$sizes$n), left_out = sum(frames$sizes$left_out), by = by
   )
 }
 

@@ -141,3 +141,12 @@ test_that("the plot of states fills the band from zero to one", {
   expect_close(bands$high[bands$state == "well"], rep(1, nrow(bands) / 3))
   expect_close(bands$low[bands$state == "well"], bands$high[bands$state == "ill"])
 })
+
+test_that("a starting state is a state, even if a column has its name", {
+  data <- data.frame(
+    id = c(1, 1, 2, 3, 3), start = c(0, 1, 0, 0, 2), stop = c(1, 4, 3, 2, 5), ill = 0,
+    state = factor(c(1, 2, 2, 1, 0), 0:2, c("none", "ill", "dead"))
+  )
+  fit <- survnet(Surv(start, stop, state) ~ 1, data, id = id, hidden = 0)
+  expect_close(c(predict(fit, data[1, ], "state", 4, istate = "ill")), c(0, 0.5, 0.5))
+})

@@ -211,3 +211,17 @@ test_that("a Fine-Gray network is cross-validated for its cause, beside the line
                     folds = 2)
   expect_equal(tuned$estimate[1], tuned$estimate[2], tolerance = 0.1)
 })
+
+test_that("a user's model that ignores its training rows is refused", {
+  all <- simulated_cohort(60)
+  leaky <- list(cox = function(data) coxph(Surv(time, status) ~ x, all))
+  expect_abort(net_cv(Surv(time, status) ~ x, all, hidden = 0, compare = leaky), "does not use")
+})
+
+test_that("the ridge model of quantiles stops early, without a warning", {
+  x <- withr::with_seed(1, matrix(rnorm(40 * 60), 40))
+  cv <- expect_silent(withr::with_seed(1, net_cv(
+    x, x[, 1], family = "quantile", tau = 0.8, folds = 2, control = c(quick, verbose = FALSE)
+  )))
+  expect_true(all(is.finite(cv$estimate)))
+})

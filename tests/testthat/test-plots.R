@@ -64,3 +64,10 @@ test_that("every verb's result prints and draws", {
   }
   for (score in scores) for (curve in c("calibration", "decision")) expect_draws(plot(score, curve))
 })
+
+test_that("a group is labelled with its column", {
+  data <- simulated_cohort(200)
+  score <- net_score(linear_cox(data, Surv(time, status) ~ x), data, times = 1, by = z)
+  expect_identical(levels(plot(score, "calibration")$data$panel), paste("Time 1, z =", 0:1))
+  expect_true("z = 0, overall" %in% plot(score)$data$line)
+})

@@ -144,3 +144,11 @@ test_that("a default fit's effects follow the slope, and a stripped fit gets row
   expect_equal(fitted(moved), slope * predict(fit, new), tolerance = 1e-5)
   expect_equal(sqrt(moved$learned$variances), slope * sqrt(fit$learned$variances))
 })
+
+test_that("a slope is refused where no two rows that are compared have different scores", {
+  data <- patients()
+  fit <- linear_cox(data, Surv(time, status) ~ age + strata(arm))
+  for (same in list(60, 50 + nchar(data$arm))) {
+    expect_abort(update(fit, data = transform(data, age = same), recalibrate = "slope"), "no slope")
+  }
+})

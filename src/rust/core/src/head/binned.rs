@@ -184,6 +184,9 @@ impl<R: Rule> Head for Binned<R> {
     fn loss(&mut self, batch: Batch) -> f64 {
         let (grid, count, mut loss) = (&*self.grid, self.exit.len(), 0.0);
         for first in (0..count).step_by(R::CHUNK) {
+            if first % (1 << 14) == 0 && first > 0 {
+                crate::interrupt::check();
+            }
             let part = first..count.min(first + R::CHUNK);
             let outputs = part.start * grid.outputs()..part.end * grid.outputs();
             self.logits.resize(part.len() * grid.cells(), 0.0);

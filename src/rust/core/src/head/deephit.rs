@@ -5,6 +5,7 @@
 //! end of i's interval. The exponential factors, so two sums for each cell cover all pairs.
 
 use super::binned::{Rows, Rule, interval_of};
+use crate::interrupt;
 use crate::real::{Real, add_scaled, clamp, fast_ln, sum, vectorised};
 use crate::survival::row_softmax::{RowSoftmax, share_out};
 
@@ -25,6 +26,13 @@ pub struct DeepHit {
     /// those who outlive them.
     pair_sums: Vec<[f64; 2]>,
     scratch: Vec<f64>,
+}
+
+/// The ranking term needs a batch whole, so one loss of a full batch can take seconds.
+fn check_if_long(rows: usize) {
+    if rows > 1 << 14 {
+        interrupt::check();
+    }
 }
 
 impl DeepHit {
@@ -53,6 +61,7 @@ impl DeepHit {
         for (cell, (values, sums)) in
             derivatives.chunks_exact_mut(count).zip(&mut self.pair_sums).enumerate()
         {
+            check_if_long(count);
             let (interval, pull) = ((cell / causes) as f64, factor / SOFTNESS * sums[0]);
             for ((value, &outlives), &weight) in
                 values.iter_mut().zip(&self.outlives).zip(rows.weight)
@@ -76,8 +85,8 @@ impl DeepHit {
     }
 
     /// The likelihood of censored rows, which survive the unseen share of their last interval too.
-    /// Adds to `derivatives`, and leaves in `scratch` each row's sum of probability times derivative for the
-    /// outcome that has no cell.
+    /// Adds to `derivatives`, and leaves in `scratch` each row's sum of probability times derivative
+    /// for the outcome that has no cell.
     #[inline(always)]
     fn censored(&mut self, rows: &Rows, mass: &[f64]) -> f64 {
         let (count, causes) = (rows.count(), rows.grid.causes);
@@ -90,6 +99,7 @@ impl DeepHit {
             *alive = *beyond + TINY;
         }
         for (cell, mass) in mass.chunks_exact(count).enumerate() {
+            check_if_long(count);
             for ((alive, mass), &exit) in alive.iter_mut().zip(mass).zip(rows.exit) {
                 *alive += mass * unseen(cell, exit);
             }
@@ -148,11 +158,14 @@ impl Rule for DeepHit {
         let count = rows.count();
         self.scratch.resize(count, 0.0);
         let mut loss: f64 = rows.events().map(|(_, at, weight)| -weight * logits[at]).sum();
+        check_if_long(count);
         vectorised!({
             self.softmax.apply(logits, count);
+            check_if_long(count);
             loss += self.rank(rows, logits) + self.censored(rows, logits);
             // Through the softmax: probability times (derivative less the mean derivative).
             let mean = &mut self.scratch;
+            check_if_long(count);
             for (mass, derivatives) in
                 logits.chunks_exact(count).zip(self.derivatives.chunks_exact(count))
             {
