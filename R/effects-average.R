@@ -84,7 +84,7 @@ own_argument <- function(quosure, fit, name, data) {
 # A systematic sample in proportion to the weights. The work for a variable is its number of values
 # times the sample, so the sample shrinks as the values grow.
 sample_subjects <- function(subjects, values) {
-  size <- if (values <= 5) 5000 else if (values <= 50) 1000 else 200
+  size <- if (values <= 5) 2000 else if (values <= 50) 1000 else 200
   rows <- subjects$rows
   shares <- subjects$weights / sum(subjects$weights)
   thinned <- length(rows) > 5 * size

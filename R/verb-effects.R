@@ -24,7 +24,7 @@
 #' @section Whom it averages over:
 #' Subjects, not rows. With `id`, a subject's (start, stop] rows count as its first row, and its
 #' other rows share one subject's weight. A large cohort is thinned to subjects that are evenly
-#' spaced in the order of their predictions, so no random number is drawn: to 5,000 for a variable
+#' spaced in the order of their predictions, so no random number is drawn: to 2,000 for a variable
 #' with up to 5 values, 1,000 for up to 50 and otherwise 200, if it has over five times as many. The
 #' printed heading says how many, and intervals allow for it.
 #'

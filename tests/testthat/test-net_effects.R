@@ -34,17 +34,17 @@ test_that("the same subjects give the same averages, however they are written", 
 })
 
 test_that("a large cohort is sampled without random numbers, and to three digits", {
-  data <- simulated_cohort(30000)
+  data <- simulated_cohort(12000)
   fit <- survnet(Surv(time, status) ~ x + z + site, data, hidden = 0)
   effects <- net_effects(fit, data, "z", times = 1)
-  expect_match(attr(effects, "heading"), "5000 of 30000 subjects")
+  expect_match(attr(effects, "heading"), "2000 of 12000 subjects")
   exact <- vapply(0:1, function(z) mean(predict(fit, replace(data, "z", z), "cif", 1)), 0)
   expect_lt(max(abs(effects$average - exact)), 2e-3)
   curve <- net_effects(fit, data, "x", times = 1)
-  expect_match(attr(curve, "heading"), "1000 of 30000 subjects")
+  expect_match(attr(curve, "heading"), "1000 of 12000 subjects")
   exact <- vapply(curve$value, function(x) mean(predict(fit, replace(data, "x", x), "cif", 1)), 0)
   expect_lt(max(abs(curve$average - exact)), 3e-3)
-  expect_equal(net_effects(fit, data[30000:1, ], "z", times = 1), effects)
+  expect_equal(net_effects(fit, data[12000:1, ], "z", times = 1), effects)
 })
 
 test_that("Latin-1 levels and sparse matrices give what their plain forms do", {
