@@ -72,6 +72,10 @@ plot_effect_curves <- function(table, ratio, title) {
   steps <- table[!smooth, ]
   places <- unique(steps[c("x", "level", "variable")])
   crowded <- any(tapply(nchar(places$level) + 2, places$variable, sum) > 24, na.rm = TRUE)
+  marked <- function(limits) {
+    inside <- places$x[places$x > limits[1] & places$x < limits[2]]
+    inside[unique(round(seq(1, length(inside), length.out = 25)))]
+  }
   banded <- table[smooth & !is.na(table$lower), ]
   fill <- if (!is.null(table$series)) ggplot2::aes(fill = .data$series)
   dodge <- ggplot2::position_dodge(0.4)
@@ -88,7 +92,7 @@ plot_effect_curves <- function(table, ratio, title) {
     ggplot2::geom_point(data = steps, position = dodge) +
     ggplot2::geom_blank(ggplot2::aes(xmin = .data$x - 0.5, xmax = .data$x + 0.5), steps) +
     ggplot2::scale_x_continuous(
-      breaks = function(limits) if (limits[2] > beyond) places$x else pretty(limits, 4),
+      breaks = function(limits) if (limits[2] > beyond) marked(limits) else pretty(limits, 4),
       labels = function(breaks) {
         ifelse(breaks > beyond, places$level[match(breaks, places$x)], as.character(breaks))
       },
