@@ -74,12 +74,16 @@ recode_values <- function(y, known, arg) {
 
 class_codes <- function(y, levels, arg) {
   classes <- drop_unused(as_categories(y))
-  # TRUE and 1 name the same class.
-  plain <- function(text) ifelse(text %in% c("FALSE", "TRUE"), as.integer(text == "TRUE"), text)
-  at <- match_text(plain(levels(classes)), plain(levels))
+  at <- match_classes(levels(classes), levels)
   if (anyNA(at)) {
     abort("The outcome of {.arg {arg}} has {quoted(levels(classes)[is.na(at)])}, but the fit knows
            only {quoted(levels)}.")
   }
   at[as.integer(classes)]
+}
+
+# TRUE and 1 name the same class.
+match_classes <- function(labels, levels) {
+  plain <- function(text) ifelse(text %in% c("FALSE", "TRUE"), as.integer(text == "TRUE"), text)
+  match_text(plain(labels), plain(levels))
 }

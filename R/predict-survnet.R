@@ -143,6 +143,10 @@ predict_curves <- function(fit, request, type, at, given = NULL, layers = 1) {
   }
   request$dimnames <- list(request$subjects, rep(as.character(at), layers))
   request[c("type", "at", "columns")] <- list(type, at, length(at) * layers)
+  if (head_can(fit$head, "proportional") && !type %in% c("quantile", "rmst", "hazard")) {
+    request$at <- past_rounding(at)
+    request$given <- if (!is.null(given)) past_rounding(request$given)
+  }
   result <- engine_predict(fit$model, request)
   if (type == "quantile") result[is.nan(result)] <- NA
   unknown <- c(request$unknown, request$unplaced)
@@ -160,6 +164,9 @@ predict_hazard <- function(fit, request, times) {
   }
   result
 }
+
+# A time such as 0.7 + 0.1 must not fall short of the step at 0.8.
+past_rounding <- function(times) pmin(times * (1 + 1e-13), .Machine$double.xmax)
 
 is_time <- function(x) x >= 0 & x < Inf
 
@@ -186,5 +193,6 @@ cause_number <- function(causes, cause) {
   if (is.numeric(cause) || is.null(causes)) {
     return(whole_number(cause, "cause", most = max(1, length(causes))))
   }
-  match(one_of(cause, causes, "cause"), causes)
+  number <- if (rlang::is_string(cause)) match_text(cause, causes) else NA
+  if (is.na(number)) match(one_of(cause, causes, "cause"), causes) else number
 }

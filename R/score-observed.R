@@ -133,9 +133,7 @@ observed_shares <- function(counts) {
 
 class_numbers <- function(y, levels) {
   labels <- as.character(if (is.data.frame(y)) y[[1]] else y)
-  # TRUE and 1 name the same class.
-  plain <- function(text) ifelse(text %in% c("FALSE", "TRUE"), as.integer(text == "TRUE"), text)
-  numbers <- match(plain(labels), plain(levels))
+  numbers <- match_classes(labels, levels)
   unseen <- unique(labels[is.na(numbers) & !is.na(labels)])
   if (length(unseen) > 0) {
     abort("The outcome has {.val {unseen}}, but the fit knows only {.val {levels}}.")

@@ -92,7 +92,14 @@ survival_request <- function(scoring, models, observed, times, cause, tau) {
   }
   times <- times %||% event_quantiles(events, 1:3 / 4) %||%
     abort("The data has no events to choose times from; give {.arg times}.")
-  with_times(scoring, times, follow_up_reach(observed$time, observed$status))
+  with_times(scoring, times, observed)
+}
+
+# Each of the sorted `times` that is short of a `recorded` one only by rounding becomes that one.
+tied_to <- function(times, recorded) {
+  below <- findInterval(recorded, times, left.open = TRUE)
+  near <- which(recorded <= past_rounding(c(-Inf, times))[below + 1])
+  replace(times, below[near], recorded[near])
 }
 
 warn_of_unused_times <- function(scoring, observed) {
@@ -112,7 +119,8 @@ event_quantiles <- function(events, shares) {
   }
 }
 
-with_times <- function(scoring, times, reach) {
+with_times <- function(scoring, times, observed) {
+  times <- unique(tied_to(times, observed$time))
   origin <- scoring$landmark %||% 0
   scoring$times <- scoring$risk_times <- times[times > origin]
   if (length(scoring$times) == 0) {
@@ -122,8 +130,8 @@ with_times <- function(scoring, times, reach) {
     ), "argument")
   }
   if ("ibs" %in% scoring$metrics) {
-    end <- max(scoring$times[1], times[times <= reach])
-    scoring$grid <- c(origin + (end - origin) * 1:29 / 30, end)
+    end <- max(scoring$times[1], times[times <= follow_up_reach(observed$time, observed$status)])
+    scoring$grid <- c(tied_to(origin + (end - origin) * 1:29 / 30, observed$time), end)
     scoring$risk_times <- unique(c(scoring$times, scoring$grid))
   }
   scoring

@@ -43,7 +43,7 @@ at_landmark <- function(observed, landmark) {
     abort("{.arg landmark} is for right-censored or (start, stop] survival times.", "argument")
   }
   # A time that differs from the landmark only by rounding is the landmark.
-  edge <- landmark * (1 + 1e-12)
+  edge <- past_rounding(landmark)
   in_force <- (observed$start %||% 0) <= edge & observed$time > edge
   if (!any(in_force, na.rm = TRUE)) {
     abort("Nobody is at risk at the {.arg landmark} {.val {landmark}}.", "argument")

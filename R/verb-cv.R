@@ -55,6 +55,7 @@
 #' @param compare Your own models to run on the same folds: a named list of functions that take the
 #'   training rows and return any model that [net_score()] accepts. A function with an argument `y`
 #'   or `weights` gets those of the training rows too. They run in this session under every plan.
+#'   One that never reads its rows is refused.
 #' @param landmark One time from which to predict, as in [net_score()].
 #' @inheritParams net_score
 #' @return A data frame with columns `model`, `metric`, `time`, `estimate`, `lower`, `upper` and

@@ -149,3 +149,26 @@ test_that("every family gives the same answers for the same subjects", {
     expect_same_answers(perceptron_answers, i, writing, outcomes[[i]], names(outcomes)[i])
   }
 })
+
+test_that("a cause or a class may be spelt in any way", {
+  skip_if_not(l10n_info()[["UTF-8"]])
+  data <- subjects(1)
+  levels(data$cause)[3] <- "d\u00f6d"
+  fit <- linear_cox(data, Surv(time, cause) ~ age)
+  classes <- mlp_fit(data["age"], data$grade, hidden = 0)
+  for (cause in c("do\u0308d", "d\xf6d")) {
+    expect_identical(predict(fit, data, cause = cause), predict(fit, data, cause = 2))
+  }
+  score <- function(y) net_score(classes, data, y = y, metrics = "log_loss")
+  expect_identical(score(writings[["Unicode form"]]$spell(data$grade)), score(data$grade))
+})
+
+test_that("a time that is asked about is tied with one that differs only by rounding", {
+  data <- transform(subjects(1), time = ceiling(time) / 10)
+  fit <- linear_cox(data, Surv(time, status) ~ age)
+  answers <- function(time) {
+    c(predict(fit, data, "survival", time), predict(fit, data, "survival", 1, given = time),
+      net_score(fit, data, time)$estimate, net_score(fit, data, 1, landmark = time)$estimate)
+  }
+  expect_equal(answers(0.7 + 0.1), answers(0.8), tolerance = 1e-10)
+})
