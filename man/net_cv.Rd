@@ -64,7 +64,8 @@ times.}
 
 \item{compare}{Your own models to run on the same folds: a named list of functions that take the
 training rows and return any model that \code{\link[=net_score]{net_score()}} accepts. A function with an argument \code{y}
-or \code{weights} gets those of the training rows too. They run in this session under every plan.}
+or \code{weights} gets those of the training rows too. They run in this session under every plan.
+One that never reads its rows is refused.}
 
 \item{landmark}{One time from which to predict, as in \code{\link[=net_score]{net_score()}}.}
 }
@@ -93,7 +94,8 @@ difference says whether the network is worth having.
 The linear model has the same formula and \code{hidden = 0}: Cox regression (Fine-Gray for that head;
 Weibull or the network's own distribution for interval censoring), or that of the \code{family}. When
 the network keeps rows with missing predictors, the linear model gets them too, filled in with
-the training fold's median or commonest value. Both are always scored on the same rows.
+the training fold's median or commonest value. Both are always scored on the same rows. With as
+many columns as events, the linear model gets an untuned ridge \code{penalty} of columns over events.
 
 Calibration (\code{oe_ratio}, \code{slope}, \code{ici}, \code{e50}, \code{e90} and the curves) is judged on the held-out
 predictions of all folds together, with the intervals of \code{\link[=net_score]{net_score()}}, averaged over \code{repeats}.

@@ -69,7 +69,8 @@ a warning. A row in a new stratum has a linear predictor but no curve.
 A warning of class \code{survnet_warning_range} names a variable that is missing in every one of
 several rows, or whose numbers lie so far outside those of the training data that they are
 probably in other units. Units whose ranges overlap, such as kilograms and pounds, are not
-noticed, nor are those of dates, sparse matrices and matrix columns.
+noticed, nor are those of dates, sparse matrices and matrix columns. \code{\link[=net_score]{net_score()}} also warns if
+the outcome's times are over six times as long or as short as in training.
 }
 
 \section{Errors and warnings}{

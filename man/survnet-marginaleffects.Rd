@@ -5,8 +5,8 @@
 \title{Use a fit with marginaleffects}
 \description{
 The functions of the marginaleffects package, such as \code{avg_comparisons()}, \code{avg_slopes()} and
-\code{predictions()}, take a fit. \code{type} and further arguments such as \code{times} and \code{cause} are those of
-its \code{predict()} method. Several times, classes or responses come back as groups.
+\code{predictions()}, take a fit. \code{type} and further arguments such as \code{times} and \code{cause} are those
+of its \code{predict()} method. Several times, classes or responses come back as groups.
 }
 \details{
 A linear fit (\code{hidden = 0}) gets standard errors. A network gets estimates alone: see
