@@ -10,7 +10,7 @@ use super::baseline::Baseline;
 use super::states::{Chain, Risks, Stepper};
 use crate::interrupt;
 use crate::linalg::{Layout, Write, multiply};
-use crate::real::{add_scaled, vectorised};
+use crate::real::{add_scaled, larger, largest_size, vectorised};
 use std::collections::HashMap;
 use std::ops::Range;
 
@@ -23,6 +23,8 @@ const MANY_JUMPS: usize = 512;
 const LARGEST: f64 = 1e13;
 /// A row with less than this left in states that can be left has finished.
 const SPENT: f64 = 1e-18;
+/// Rows whose hazards are summed side by side.
+const LANES: usize = 64;
 
 /// The products of powers of the causes' risks, by rising degree. Term 1 + k is risk k alone.
 struct Terms {
@@ -189,10 +191,11 @@ impl Series {
         let rows = risks[0].scores.len();
         let mut values = vec![1.0; rows];
         values.extend(risks.iter().flat_map(|own| &own.scores).map(|at| at.exp().min(LARGEST)));
-        for &(term, cause) in &self.terms.factors[risks.len()..] {
-            for row in 0..rows {
-                values.push(values[term * rows + row] * values[(1 + cause) * rows + row]);
-            }
+        values.resize(self.terms.count() * rows, 0.0);
+        for (&(term, cause), at) in self.terms.factors.iter().zip(1..).skip(risks.len()) {
+            let (known, next) = values.split_at_mut(at * rows);
+            let factors = known[term * rows..].iter().zip(&known[(1 + cause) * rows..]);
+            next[..rows].iter_mut().zip(factors).for_each(|(value, (a, b))| *value = a * b);
         }
         Powers(values)
     }
@@ -255,18 +258,30 @@ impl Series {
 /// lose what they have left, since the series may diverge for them.
 fn most_hazard(run: &Run, powers: &Powers, stepper: &mut Stepper) -> Option<f64> {
     let (rows, transient) = (stepper.area.len(), &stepper.chain.transient);
-    let mut most = None;
-    for row in 0..rows {
-        let places = || transient.iter().map(|state| state * rows + row);
-        if places().all(|at| stepper.shares[at] < SPENT) {
-            places().for_each(|at| stepper.shares[at] = 0.0);
-            continue;
+    let (shares, mut most) = (&mut *stepper.shares, None);
+    vectorised!(for first in (0..rows).step_by(LANES) {
+        let count = LANES.min(rows - first);
+        let (mut left, mut own) = ([0.0; LANES], [0.0; LANES]);
+        let (left, own) = (&mut left[..count], &mut own[..count]);
+        for state in transient {
+            let shares = &shares[state * rows + first..];
+            left.iter_mut().zip(shares).for_each(|(left, &share)| *left = larger(*left, share));
         }
-        let own = |(cause, &hazard): (usize, &f64)| match powers.0[(1 + cause) * rows + row] {
-            risk if risk < LARGEST && hazard < LARGEST => risk * hazard,
-            _ => f64::INFINITY,
-        };
-        most = Some(run.hazard.iter().enumerate().map(own).sum::<f64>().max(most.unwrap_or(0.0)));
-    }
+        for (cause, &hazard) in run.hazard.iter().enumerate() {
+            for (own, &risk) in own.iter_mut().zip(&powers.0[(1 + cause) * rows + first..]) {
+                *own += if larger(risk, hazard) < LARGEST { risk * hazard } else { f64::INFINITY };
+            }
+        }
+        let spent = left.iter().filter(|&&left| left < SPENT).count();
+        if spent > 0 {
+            for row in (0..count).filter(|&row| left[row] < SPENT) {
+                own[row] = 0.0;
+                transient.iter().for_each(|state| shares[state * rows + first + row] = 0.0);
+            }
+        }
+        if spent < count {
+            most = Some(largest_size(own).max(most.unwrap_or(0.0)));
+        }
+    });
     most
 }
