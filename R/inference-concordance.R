@@ -32,17 +32,16 @@ concordance.net_fit <- function(object, ..., newdata = NULL, cause = NULL, clust
     abort("The fits differ in their rows, outcome, weights or strata.", "argument")
   }
   own <- rows[[1]]
-  if (length(fits) > 1) {
-    own$x <- do.call(
-      cbind, stats::setNames(lapply(rows, `[[`, "x"), paste0("fit", seq_along(fits)))
-    )
-  }
   cluster <- cluster %||% formula_cluster(fits[[1]], newdata, own$found, parent.frame())
   if (!is.null(cluster)) {
     if (length(cluster) != own$count) abort_value("cluster", "one label for each row", cluster)
     own$cluster <- cluster[own$rows]
   }
-  result <- rank_agreement(own, others[!is_fit])
+  result <- if (length(fits) == 1) {
+    rank_agreement(own, others[!is_fit])
+  } else {
+    joint_agreement(own, lapply(rows, `[[`, "x"), others[!is_fit])
+  }
   result$call <- quote(concordance(fit))
   structure(result, class = "concordance")
 }
@@ -52,6 +51,20 @@ rank_agreement <- function(rows, options = list()) {
   # Times that are whole numbers carry no rounding, and the others are already tied.
   options$timefix <- options$timefix %||% FALSE
   do.call(survival::concordancefit, c(arguments, options))
+}
+
+# Several `scores` of the same rows, with their covariance. Older versions of concordancefit() take
+# only one.
+joint_agreement <- function(rows, scores, options) {
+  options$influence <- 1
+  names(scores) <- paste0("fit", seq_along(scores))
+  each <- lapply(scores, function(x) rank_agreement(override(rows, list(x = x)), options))
+  dfbeta <- do.call(cbind, lapply(each, `[[`, "dfbeta"))
+  list(
+    concordance = vapply(each, `[[`, 0, "concordance"), n = each[[1]]$n,
+    count = do.call(rbind, lapply(each, function(own) colSums(rbind(own$count)))),
+    var = crossprod(dfbeta), cvar = vapply(each, `[[`, 0, "cvar"), dfbeta = dfbeta
+  )
 }
 
 # The arguments of concordancefit(). `rows` are those of the `count` rows that take part, and

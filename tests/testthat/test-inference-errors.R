@@ -91,7 +91,13 @@ test_that("accelerated failure time errors are survreg's", {
                 Surv(time, upper, type = "interval2") ~ x + z + offset(shift))
   for (head in c("weibull", "lognormal", "loglogistic")) {
     for (formula in formulas) {
-      reference <- survreg(formula, data, w, dist = head, control = survreg.control(100, 1e-13))
+      reference <- survreg(formula, data, w, dist = head, model = TRUE,
+                           control = survreg.control(100, 1e-13))
+      # Older versions of survreg leave the weights out of the sandwich.
+      if (!is.null(reference$naive.var)) {
+        dfbeta <- residuals(reference, "dfbeta", weighted = TRUE)
+        reference$var[] <- crossprod(rowsum(dfbeta, data$family))
+      }
       fit <- classical(survnet, formula, data, head, weights = w)
       expect_vcov(fit, vcov(reference))
       expect_equal(confint(fit), confint(reference), tolerance = 1e-6)

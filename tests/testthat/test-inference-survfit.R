@@ -101,8 +101,13 @@ test_that("several states give coxph's errors and curves", {
     expect_s3_class(ours, "survfitms")
     expect_equal(dim(ours), dim(theirs))
     times <- c(24, 120)
-    expect_close(summary(ours, times)$pstate, summary(theirs, times)$pstate)
-    expect_close(summary(ours, times)$n.risk, summary(theirs, times)$n.risk)
+    expect_close(ours$pstate, theirs$pstate)
+    # Older versions of survival cannot summarise their own curves in strata at given times.
+    expected <- tryCatch(summary(theirs, times), error = function(error) NULL)
+    expect_true(!is.null(expected) || !is.null(theirs$strata))
+    for (part in intersect(c("pstate", "n.risk"), names(expected))) {
+      expect_close(summary(ours, times)[[part]], expected[[part]])
+    }
     expect_output(print(ours), "death")
     expect_no_error(plot(ours))
   }
@@ -191,6 +196,10 @@ test_that("concordance is that of the classical models", {
     concordance(classical(mlp_fit, mpg ~ wt + hp, mtcars)), concordance(lm(mpg ~ wt + hp, mtcars))
   )
   expect_output(print(concordance(fit)), "Concordance= 0")
+  weighted <- classical(survnet, Surv(time, status) ~ x + strata(site), data, weights = w)
+  twice <- concordance(weighted, weighted, cluster = data$family)
+  expect_close(vcov(twice), rep(vcov(concordance(weighted, cluster = data$family)), 4))
+  expect_output(print(twice), "fit2")
 })
 
 test_that("terms, model.frame and deviance residuals are those of glm", {
