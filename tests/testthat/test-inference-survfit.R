@@ -101,7 +101,9 @@ test_that("several states give coxph's errors and curves", {
     expect_s3_class(ours, "survfitms")
     expect_equal(dim(ours), dim(theirs))
     times <- c(24, 120)
-    expect_close(ours$pstate, theirs$pstate)
+    # Later a hazard's jump passes 1, and coxph gives a negative chance.
+    expect_close(ours$pstate[ours$time <= 120, , ], theirs$pstate[theirs$time <= 120, , ])
+    expect_gte(min(ours$pstate), 0)
     # Older versions of survival cannot summarise their own curves in strata at given times.
     expected <- tryCatch(summary(theirs, times), error = function(error) NULL)
     expect_true(!is.null(expected) || !is.null(theirs$strata))
