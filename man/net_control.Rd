@@ -53,7 +53,10 @@ survival is per event. Biases are not penalised.}
 
 \item{ensemble}{The number of networks whose outputs are averaged.}
 
-\item{validation}{The share of subjects that each network holds out, to decide when all stop.}
+\item{validation}{The share of subjects that each network holds out, to decide when all stop.
+Or a data frame of other subjects, such as a later period or another centre, whose loss decides
+that instead; for a fit to \code{x} and \code{y}, \code{list(x = , y = )}. Those rows are not trained on and
+not kept, so refits by \code{\link[=net_cv]{net_cv()}} and \code{\link[=net_bootstrap]{net_bootstrap()}} of a fit hold out a share.}
 
 \item{patience}{How many epochs to go on after the lowest held-out loss.}
 

@@ -23,6 +23,8 @@
 \item{type}{What to draw:
 \itemize{
 \item \code{"effects"}: what the default recipe learned of each variable. It is that recipe's default.
+A curve spans the middle 95\% of the training values, and is measured from the average
+subject. \code{\link[=net_effects]{net_effects()}} gives intervals.
 \item \code{"forest"}: the coefficients with their intervals. It is the default for a network with
 \code{linear()} terms.
 \item \code{"network"}, the default otherwise: the layers and their weights. A wide layer shows the
@@ -48,7 +50,7 @@ default for a multi-state fit with \code{newdata}.
 
 \item{...}{For curves, further arguments to \code{predict()}, such as \code{given} and \code{istate}.}
 
-\item{variables}{For \code{"effects"}, the variables to draw.}
+\item{variables}{For \code{"effects"}, the variables to draw; by default the 12 strongest.}
 
 \item{data}{For \code{"proportionality"}, the training data, if the fit's call cannot find it.}
 }
