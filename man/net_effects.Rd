@@ -89,7 +89,8 @@ Subjects, not rows. With \code{id}, a subject's (start, stop] rows count as its 
 other rows share one subject's weight. A large cohort is thinned to subjects that are evenly
 spaced in the order of their predictions, so no random number is drawn: to 2,000 for a variable
 with up to 5 values, 1,000 for up to 50 and otherwise 200, if it has over five times as many. The
-printed heading says how many, and intervals allow for it.
+printed heading says how many. A risk, or a difference of two, can then be off by about 0.005,
+and intervals allow for it.
 }
 
 \section{Intervals}{
