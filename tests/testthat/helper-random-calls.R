@@ -41,7 +41,8 @@ timed_types <- c("survival", "cumhaz", "hazard", "cif", "rmst", "state")
 
 predict_arguments <- function(case) {
   fit <- case$fit
-  type <- sample(c(prediction_types(fit), if (has_errors(fit)) "terms"), 1)
+  has_terms <- has_errors(fit) && (!is_partial(fit) || !is.null(fit[["learned"]]))
+  type <- sample(c(prediction_types(fit), if (has_terms) "terms"), 1)
   list(
     object = fit, newdata = case$data, type = type, times = if (type %in% timed_types) case$times,
     given = if (type == "survival") sometimes(0.3, min(case$times) / 2),

@@ -20,8 +20,11 @@ test_that("myeloid's transitions and state probabilities are those of coxph and 
   expect_close(found, survfit_states(curves, times))
   expect_close(t(predict(fit, new, "cumhaz", times, cause = "(s0) -> response")),
                curves$cumhaz[findInterval(times, curves$time), , 1])
+  efron <- coxph(formula, data, id = id, ties = "efron")
+  # Older versions of survival use Efron's method here only when none is named.
+  if (efron$method != "efron") efron <- coxph(formula, data, id = id)
   expect_close(as.vector(coef(survnet(formula, data, id = id, hidden = 0, ties = "efron"))),
-               unname(coef(coxph(formula, data, id = id, ties = "efron"))))
+               unname(coef(efron)))
 })
 
 test_that("mgus2 as competing risks is the same chain, with or without `istate`", {

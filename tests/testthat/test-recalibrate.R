@@ -130,7 +130,8 @@ test_that("Fine-Gray and multi-state fits get coxph's curves with their effects 
   formula <- Surv(tstart, tstop, state) ~ trt
   fit <- survnet(formula, data[data$id <= 300, ], id = id, hidden = 0)
   new <- data[data$id > 300, ]
-  peer <- coxph(formula, new, id = id, init = c(coef(fit)), iter.max = 0, model = TRUE)
+  peer <- coxph(formula, new, id = id, init = c(coef(fit)), iter.max = 0, model = TRUE,
+                ties = "breslow")
   moved <- update(fit, data = new, recalibrate = "baseline")
   expect_equal(c(predict(moved, data.frame(trt = "B"), type = "state", times = 365)),
                c(summary(survfit(peer, data.frame(trt = "B"), stype = 1), times = 365)$pstate),

@@ -58,6 +58,8 @@ test_that("a table of counts is split by subjects, however it is written", {
   kept <- subset(attr(large, "predictions"), model == "network")
   expect_equal(as.vector(rowsum(kept$weight, kept$row)), 1001 * table$Freq[table$Freq > 0])
 
+  # Some splits leave a fold without a death among women in first class.
+  withr::local_seed(1)
   tuned <- net_tune(Survived ~ Class * Sex, table, list(penalty = c(0, 5)), weights = Freq,
                     hidden = 0, folds = 2)
   expect_equal(tuned$estimate[1], network(plain)[1], tolerance = 0.02)
@@ -98,6 +100,7 @@ test_that("counts and quantiles are scored and cross-validated by their own loss
 
 test_that("a sparse matrix is never made dense", {
   skip_if_not_installed("Matrix")
+  skip_if_not_installed("testthat", "3.1.7")
   data <- simulated_cohort(300)
   x <- withr::with_seed(1, cbind(data$x, Matrix::rsparsematrix(300, 20, 0.2)))
   y <- Surv(data$time, data$status)
