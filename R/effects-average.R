@@ -153,7 +153,8 @@ model_effects <- function(fit, data, questions, model) {
   lapply(questions, function(question) {
     key <- paste("drawn", question$sample$drawn)
     if (inherits(fit, "net_fit") && question$scale$kind != "rmst" && is.null(changers[[key]])) {
-      changers[[key]] <- suppressWarnings(new_changer(fit, take_rows(data, question$sample$rows)))
+      rows <- take_rows(data, question$sample$rows)
+      assign(key, suppressWarnings(new_changer(fit, rows)), changers)
     }
     average_effects(fit, data, question, model, changers[[key]])
   })

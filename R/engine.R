@@ -16,7 +16,7 @@ new_watcher <- function(show = NULL) {
   force(show)
   state <- environment()
   keep <- function(condition) {
-    state$stopped <- condition
+    assign("stopped", condition, state)
     FALSE
   }
   function(bytes = NULL, ...) {

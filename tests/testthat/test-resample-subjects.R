@@ -58,10 +58,10 @@ test_that("a table of counts is split by subjects, however it is written", {
   kept <- subset(attr(large, "predictions"), model == "network")
   expect_equal(as.vector(rowsum(kept$weight, kept$row)), 1001 * table$Freq[table$Freq > 0])
 
-  # Some splits leave a fold without a death among women in first class.
+  # Only four women in first class died, and every fold must train on one of them.
   withr::local_seed(1)
   tuned <- net_tune(Survived ~ Class * Sex, table, list(penalty = c(0, 5)), weights = Freq,
-                    hidden = 0, folds = 2)
+                    hidden = 0, folds = 5)
   expect_equal(tuned$estimate[1], network(plain)[1], tolerance = 0.02)
   expect_equal(attr(tuned, "fit")$n, 24)
 })
