@@ -107,8 +107,8 @@ variable_grid <- function(fit, columns) {
   apart <- function(places) Find(function(pair) at[pair[1]] < at[pair[2]], places) %||% c(1, 6)
   ends <- at[apart(list(c(2, 5)))]
   quartiles <- at[apart(list(3:4, c(2, 5)))]
-  share <- if (all(at %in% 0:1)) 0:1 else seq(0, 1, length.out = 61)
-  values <- sort(unique(c((1 - share) * ends[1] + share * ends[2], quartiles)))
+  steps <- if (all(at == round(at)) && diff(ends) < 5) diff(ends) else 60
+  values <- sort(unique(c(seq(ends[1], ends[2], length.out = steps + 1), quartiles)))
   list(block = values, values = values, quartiles = match(quartiles, values))
 }
 

@@ -339,7 +339,14 @@ impl Numeric {
     fn function(&self, coefficients: &[f64]) -> Function {
         let mut values = Function::default();
         let curves = self.basis.curves.iter().zip(&coefficients[self.curves.clone()]);
-        for (function, &by) in self.joint.iter().zip(&coefficients[self.first..]).chain(curves) {
+        let mut joint = coefficients[self.first..][..self.joint.len()].to_vec();
+        // An isolated value is on the tail's line, or mistyped and level with its neighbour. Its few
+        // rows cannot show more.
+        if let [_, tail, others @ ..] = &mut joint[..] {
+            let undone = |by: &mut f64| *by = by.max((-*tail).min(0.0)).min((-*tail).max(0.0));
+            others.iter_mut().take(self.basis.extremes.len()).for_each(undone);
+        }
+        for (function, &by) in self.joint.iter().zip(&joint).chain(curves) {
             add_scaled(&mut values, by, function);
         }
         values

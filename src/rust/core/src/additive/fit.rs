@@ -17,15 +17,6 @@ pub struct Problem<'a> {
     pub can: Capabilities,
     /// The case weights times this count independent subjects.
     pub weight_scale: f64,
-    /// Added to the outputs, row by row and in the null model's scale. It may be empty.
-    pub offsets: &'a [f64],
-}
-
-#[derive(Clone, Copy)]
-pub struct Schedule {
-    pub rounds: usize,
-    /// Whether the priors are learned, or stay as they are.
-    pub learns: bool,
 }
 
 /// Numbers are in the null model's scale. Vectors of vectors go by score.
@@ -43,7 +34,20 @@ pub struct Fit {
     pub freedom: Vec<f64>,
     variances: Vec<Vec<f64>>,
     priors: Vec<Prior>,
+    /// By row: the loss's curvature in the last round.
+    weights: Vec<Vec<f32>>,
 }
+
+pub struct Projection {
+    pub coefficients: Vec<f64>,
+    pub intercept: f64,
+    /// By row, with the intercept.
+    pub values: Vec<f64>,
+}
+
+/// A projection's prior variances, as a share of the fit's. A term that the fit keeps 99% of is then
+/// followed almost in full, and one that it halves hardly at all.
+const PROJECTED_VARIANCE: f64 = 0.15;
 
 /// The loss over some rows, where it was last evaluated.
 struct Evaluation<'a> {
@@ -124,6 +128,7 @@ impl Fit {
             freedom: vec![0.0; scores],
             variances: vec![variances; scores],
             priors: design.kinds.iter().map(Prior::new).collect(),
+            weights: Vec::new(),
         }
     }
 
@@ -133,23 +138,27 @@ impl Fit {
         self.scores.get(output).map_or(self.intercepts[output], |scores| scores[row])
     }
 
-    /// Adds `factor` times the other's coefficients and all that follows from them.
-    pub fn add(&mut self, factor: f64, other: &Self) {
-        let ours = self.coefficients.iter_mut().chain(&mut self.scores);
-        let theirs = other.coefficients.iter().chain(&other.scores);
-        ours.zip(theirs).for_each(|(ours, theirs)| add_scaled(ours, factor, theirs));
-        add_scaled(&mut self.intercepts, factor, &other.intercepts);
-        add_scaled(&mut self.shared, factor, &other.shared);
+    /// The additive function of one score's terms that is nearest to `target`, which goes by row.
+    /// Only terms that this fit has measured well can follow it.
+    pub fn project(&self, design: &Design, score: usize, target: impl Fn(usize) -> f64) -> Projection {
+        let share = crate::train::knob("KAPPA", PROJECTED_VARIANCE);
+        let variances: Vec<f64> = self.variances[score].iter().map(|v| share * v).collect();
+        let weights = self.weights[score].clone();
+        let residuals = weights.iter().enumerate().map(|(row, w)| w * target(row) as f32).collect();
+        let mut sweep = Sweep::new(design, &variances, weights, residuals);
+        (0..crate::train::knob("PS", 1.0) as usize).for_each(|_| sweep.run());
+        let values = sweep.change.into_iter().map(f64::from).collect();
+        Projection { coefficients: sweep.coefficients, intercept: sweep.intercept_change, values }
     }
 
     /// Improves the fit to `rows`, which must be selected in `head`.
-    pub fn run(&mut self, problem: &Problem, head: &mut dyn Head, rows: &[u32], plan: Schedule) {
+    pub fn run(&mut self, problem: &Problem, head: &mut dyn Head, rows: &[u32], rounds: usize) {
         let mut at =
             Evaluation { head, rows, outputs: Vec::new(), gradient: Vec::new(), loss: 0.0 };
         let information = problem.labels.information(rows) * problem.weight_scale;
         self.evaluate(problem, &mut at);
-        for round in 0..plan.rounds {
-            let learns = plan.learns && round + 1 < plan.rounds;
+        for round in 0..rounds {
+            let learns = round + 1 < rounds;
             let sweeps = self.sweeps(problem, &mut at, learns);
             let gain = self.search(problem, &mut at, &sweeps);
             self.fit_others(problem, &mut at);
@@ -165,11 +174,7 @@ impl Fit {
     }
 
     fn evaluate(&self, problem: &Problem, at: &mut Evaluation) {
-        let offset = |row: usize, output: usize| {
-            *problem.offsets.get(row * self.intercepts.len() + output).unwrap_or(&0.0)
-        };
-        at.outputs =
-            problem.outputs(at.rows, |row, output| self.value(row, output) + offset(row, output));
+        at.outputs = problem.outputs(at.rows, |row, output| self.value(row, output));
         at.gradient.resize(at.outputs.len(), 0.0);
         at.loss = at.head.loss(Batch {
             outputs: &at.outputs,
@@ -199,24 +204,22 @@ impl Fit {
                 squares += (curvature / total).powi(2);
             }
             sweeps.push(Sweep {
-                design,
-                variances,
                 learns,
                 unused: (1.0 - self.freedom[score] * squares).max(0.2),
-                weights,
-                residuals,
-                change: vec![0.0; design.rows],
                 coefficients: self.coefficients[score].clone(),
-                intercept_change: 0.0,
-                cavities: vec![Cavity::default(); variances.len()],
+                ..Sweep::new(design, variances, weights, residuals)
             });
         }
-        parallel::map(sweeps.into_iter().zip(&self.coefficients), |(mut sweep, before)| {
+        let run = |(mut sweep, before): (Sweep, &Vec<f64>)| {
             sweep.run();
-            let Sweep { mut coefficients, intercept_change, change, cavities, .. } = sweep;
+            let Sweep { mut coefficients, intercept_change, change, cavities, weights, .. } = sweep;
             add_scaled(&mut coefficients, -1.0, before);
-            Step { coefficients, intercept: intercept_change, scores: change, cavities }
-        })
+            (Step { coefficients, intercept: intercept_change, scores: change, cavities }, weights)
+        };
+        let steps;
+        (steps, self.weights) =
+            parallel::map(sweeps.into_iter().zip(&self.coefficients), run).into_iter().unzip();
+        steps
     }
 
     fn advance(&mut self, steps: &[Step], length: f64) {

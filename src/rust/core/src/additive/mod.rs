@@ -14,4 +14,4 @@ mod segments;
 mod sweep;
 
 pub use design::Design;
-pub use fit::{Fit, Problem, Schedule};
+pub use fit::{Fit, Problem, Projection};

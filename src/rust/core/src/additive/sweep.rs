@@ -28,7 +28,23 @@ pub fn total(values: &[f32]) -> f64 {
     vectorised!(values.chunks(2048).map(|part| f64::from(sum(part))).sum())
 }
 
-impl Sweep<'_> {
+impl<'a> Sweep<'a> {
+    /// From coefficients of zero.
+    pub fn new(design: &'a Design, variances: &'a [f64], weights: Vec<f32>, residuals: Vec<f32>) -> Self {
+        Self {
+            design,
+            variances,
+            learns: false,
+            unused: 1.0,
+            weights,
+            residuals,
+            change: vec![0.0; design.rows],
+            coefficients: vec![0.0; variances.len()],
+            intercept_change: 0.0,
+            cavities: vec![Cavity::default(); variances.len()],
+        }
+    }
+
     pub fn run(&mut self) {
         self.move_intercept();
         self.solve_joint();

@@ -4,7 +4,6 @@ mod batches;
 mod blend;
 mod gates;
 mod job;
-mod learned;
 mod member;
 mod objective;
 mod parameters;
@@ -15,7 +14,7 @@ mod trainer;
 mod validation;
 mod whitening;
 
-pub use learned::Learned;
+pub use blend::Learned;
 pub use validation::Validation;
 pub use recalibrate::{Recalibration, recalibrate};
 
@@ -28,7 +27,7 @@ use crate::model::{Model, Precision};
 use crate::optim::Stop;
 use crate::parallel::{self, Threads};
 use crate::spec::Spec;
-use blend::Blend;
+use blend::{CrossFit, Offset};
 pub use blend::knob;
 use job::Job;
 use serde::Serialize;
@@ -107,16 +106,21 @@ pub fn fit(
         let (weight_scale, own_head) = (spec.weight_scale, head.fork());
         let design = Design::new(x, &rare, labels.information(&labels.all_rows()) * weight_scale);
         let (design, labels, null, can) = (&design, &*labels, &null, entry.can);
-        let problem = Problem { design, labels, null, can, weight_scale, offsets: &[] };
-        let additive = || Blend::new(problem, spec, own_head, &rare);
-        if rare.is_empty() && !spec.residual {
-            let (trained, blend) = parallel::both(|| train(head, &[], scorer), additive);
-            return blend.finish(x, trained?, &[]);
+        let problem = Problem { design, labels, null, can, weight_scale };
+        let offset = match spec.residual {
+            true => Offset::Whole,
+            false => Offset::Terms(design.coefficients_of(&rare)),
+        };
+        let is_apart = matches!(&offset, Offset::Terms(terms) if terms.is_empty());
+        let additive = || CrossFit::new(problem, spec, own_head, offset);
+        if is_apart {
+            let (trained, additive) = parallel::both(|| train(head, &[], scorer), additive);
+            return additive.blend(x, trained?, &[]);
         }
-        let blend = additive();
-        let offsets = blend.network_offsets();
-        scorer.iter_mut().for_each(|scorer| scorer.beside = Some(blend.offset_member()));
-        blend.finish(x, train(head, &offsets, scorer)?, &offsets)
+        let additive = additive();
+        let offsets = additive.offsets();
+        scorer.iter_mut().for_each(|scorer| scorer.beside = Some(additive.offset_member()));
+        additive.blend(x, train(head, &offsets, scorer)?, &offsets)
     })
 }
 

@@ -1,6 +1,6 @@
 //! A model's scores as a sum of effects of single columns, and what that leaves out.
 
-use crate::additive::{Fit, Problem, Schedule};
+use crate::additive::{Fit, Problem};
 use crate::error::Result;
 use crate::head::{self, HeadSpec};
 use crate::labels::Labels;
@@ -56,7 +56,7 @@ impl Learned {
         let mut fit = Fit::new(&problem);
         head.select(&all);
         let rounds = super::knob("DROUNDS", 3.0) as usize;
-        fit.run(&problem, &mut *head, &all, Schedule { rounds, learns: true });
+        fit.run(&problem, &mut *head, &all, rounds);
         let mut interactions = Vec::new();
         for (score, targets) in labels.target_columns().enumerate() {
             let (centre, scale) = (null.centre[score], null.scale[score]);
