@@ -45,34 +45,36 @@ NULL
 
 auto_recipe <- function(shape, options) {
   rows <- shape$rows
-  members <- options[["ensemble"]] %||% c(10, 6, 4)[findInterval(rows, c(5000, 200000)) + 1]
+  members <- options[["ensemble"]] %||% c(10, 6, 4, 2)[findInterval(rows, c(2000, 3500, 20000)) + 1]
   # A held-out share must be large enough to hold risk sets.
-  folds <- if (shape$events < 300) 5 else within_bounds(members, 5, 10)
+  folds <- if (shape$events < 300 || members %in% 3:5) 5 else 10
   validation <- min(1 / folds, 50000 / rows)
-  batch_size <- options[["batch_size"]] %||% within_bounds(2^round(log2(rows / 32)), 64, 1024)
+  batch_size <- options[["batch_size"]] %||% within_bounds(2^round(log2(rows / 32)), 64, 512)
   steps <- ceiling(rows * (1 - validation) / min(batch_size, rows))
   # Given the predictors, a survival time is still mostly chance.
   noisy <- shape$task == "survival"
-  capacity <- if (noisy && shape$events < 3000) {
-    list(hidden = c(32, 32), dropout = 0.3, gate_penalty = 0.001)
+  network <- if (rows >= 3500) {
+    hidden <- if (shape$task %in% c("survival", "binary")) c(32, 32) else c(64, 64)
+    list(hidden = hidden, dropout = 0.1 * (rows < 20000), gate_penalty = 3e-4, learn_rate = 0.01)
+  } else if (noisy) {
+    list(hidden = c(32, 32), dropout = 0.3, gate_penalty = 0.001, learn_rate = 0.006)
   } else {
-    list(hidden = c(64, 64), dropout = 0.1, gate_penalty = 0.003)
+    list(hidden = c(64, 64), dropout = 0.1, gate_penalty = 0.003, learn_rate = 0.006)
   }
-  c(capacity, list(
-    additive = TRUE, scaling = "robust", bins = auto_bins(shape), screening = TRUE, linear_path = TRUE,
-    init_scale = if (noisy) 0.3 else 1, learn_rate = 0.003, penalty = 0.1, averaging = 4,
+  c(network, list(
+    additive = TRUE, scaling = "robust", bins = auto_bins(shape), screening = TRUE,
+    init_scale = if (noisy) 0.3 else 1, averaging = 4,
     ensemble = members, validation = validation, batch_size = batch_size, tolerance = 2,
-    epochs = within_bounds(ceiling(8000 / steps), 5, 500),
-    patience = max(2, ceiling((if (noisy) 75 else 150) / steps))
+    least_gain = 5e-4, epochs = within_bounds(ceiling(8000 / steps), 5, 500),
+    patience = max(1, round((if (noisy || rows >= 3500) 75 else 150) / steps))
   ))
 }
 
 auto_bins <- function(shape) {
-  if (shape$columns > shape$rows || shape$events < 100) {
+  if (shape$columns > shape$rows || shape$events < 100 || shape$rows >= 3500) {
     return(0)
   }
-  affordable <- floor(2e8 / shape$rows / shape$columns)
-  within_bounds(affordable, 2, if (shape$task == "means") 10 else 4)
+  if (shape$task == "means") 10 else 4
 }
 
 within_bounds <- function(value, least, most) min(most, max(least, value))

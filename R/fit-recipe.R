@@ -18,7 +18,8 @@ base_control <- list(
   standardize = TRUE, precision = "single",
   scaling = "standard", bins = 0, linear_path = FALSE, averaging = 0, intercept = TRUE,
   threshold = 1e-10, step_factors = c(0.5, 1.2), step_limits = c(1e-10, 0.1), keep_best = FALSE,
-  additive = FALSE, tolerance = 0, screening = FALSE, init_scale = 1, ties = "efron", output = "identity"
+  additive = FALSE, tolerance = 0, least_gain = 0, screening = FALSE, init_scale = 1,
+  ties = "efron", output = "identity"
 )
 
 plain_recipe <- function(options) {

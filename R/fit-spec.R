@@ -13,7 +13,6 @@ engine_spec <- function(control) {
     ensemble = control$ensemble, keep_best = control$keep_best,
     early_stopping = if (control$validation > 0) stopping_spec(control),
     additive = isTRUE(control[["additive"]]), weight_scale = control[["weight_scale"]] %||% 1,
-    residual = isTRUE(control[["residual"]]),
     gates = if (!is.null(control[["gate_penalty"]])) {
       list(penalty = control$gate_penalty, screening = control$screening)
     },
@@ -26,7 +25,7 @@ engine_spec <- function(control) {
 # Beside the user's own rows, a share is held out only to weigh the networks against other members.
 stopping_spec <- function(control) {
   if (!is.null(control[["validation_rows"]]) && !control$additive) control$validation <- 0
-  control[c("validation", "patience", "tolerance")]
+  control[c("validation", "patience", "tolerance", "least_gain")]
 }
 
 # Each algorithm reads those that it has.

@@ -71,7 +71,7 @@ without_values <- function(expr, name) {
 
 data_shape <- function(data) {
   kind <- data$y[["kind"]] %||% "survival"
-  task <- switch(kind, survival = "survival", regression = "means", "classes")
+  task <- switch(kind, survival = "survival", regression = "means", binary = "binary", "classes")
   events <- if (task == "survival") sum(data$y$status > 0) else data$n
   list(rows = data$n, columns = length(data$blueprint$columns), events = events, task = task)
 }

@@ -25,8 +25,6 @@ pub struct Spec {
     pub early_stopping: Option<EarlyStopping>,
     /// Whether the networks are joined by an additive model, which needs held-out rows.
     pub additive: bool,
-    /// Whether the networks learn only what that model leaves.
-    pub residual: bool,
     /// The case weights times this count independent subjects.
     pub weight_scale: f64,
     pub gates: Option<Gating>,
@@ -58,6 +56,8 @@ pub struct EarlyStopping {
     pub patience: usize,
     /// The last epoch whose summed held-out loss is within this of the lowest is the one kept.
     pub tolerance: f64,
+    /// A smaller gain than this, in log-likelihood for each event, does not renew the patience.
+    pub least_gain: f64,
 }
 
 /// Each column's weights share a learned factor.

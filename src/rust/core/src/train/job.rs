@@ -1,5 +1,6 @@
 //! What all networks of a fit share, set up once, and the memory that they need.
 
+use super::Offsets;
 use super::pass::Plan;
 use super::whitening::{self, Whitening};
 use crate::error::{Error, Result, require};
@@ -23,8 +24,7 @@ pub struct Job<'a, T> {
     /// Each network takes a fork of it.
     pub head: Box<dyn Head>,
     pub null: NullModel,
-    /// Added to the networks' outputs in training, row by row. It may be empty.
-    pub offsets: &'a [f64],
+    pub offsets: &'a Offsets,
     pub network: Network,
     pub features: Features<T>,
     pub whitening: Option<Whitening>,
@@ -55,7 +55,7 @@ impl<'a, T: Real> Job<'a, T> {
         spec: &'a Spec,
         encoder: Encoder,
         head: Box<dyn Head>,
-        offsets: &'a [f64],
+        offsets: &'a Offsets,
     ) -> Result<Self> {
         let mut null = head.null_model();
         let network = Network::new(&spec.architecture, &encoder, null.centre.len());

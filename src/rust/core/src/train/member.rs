@@ -78,13 +78,16 @@ impl<T: Real> Member<T> {
         let (map, parameters) = Parametrization::new(job, weights, &relevance);
         let held_rows: Vec<u32> =
             (0..trains.len() as u32).filter(|&row| !trains[row as usize]).collect();
+        let held_row = held_rows.first().map_or(0, |&row| row as usize);
         let held_out = (!held_rows.is_empty()).then(|| {
             let mut pass = Pass::new(job, head.fork(), held_rows.len(), 0);
             pass.select(&held_rows);
+            pass.held_row = held_row;
             pass
         });
         let most_rows = batches.rows().len().min(settings.batch_size);
         let mut training = Pass::new(job, head, most_rows, parameters.len().max(job.size()));
+        training.held_row = held_row;
         if batches.is_whole() {
             training.select(batches.rows());
         }

@@ -27,7 +27,7 @@ use crate::model::{Model, Precision};
 use crate::optim::Stop;
 use crate::parallel::{self, Threads};
 use crate::spec::Spec;
-use blend::{CrossFit, Offset};
+use blend::{CrossFit, Offsets};
 pub use blend::knob;
 use job::Job;
 use serde::Serialize;
@@ -86,7 +86,7 @@ pub fn fit(
     allows(bytes).then_some(()).ok_or(Error::Memory { bytes })?;
     check_memory(bytes)?;
     let mut scorer = validation.map(|rows| Scorer::new(rows, &spec.head, &*head)).transpose()?;
-    let train = |head, offsets: &[f64], scorer| -> Result<Trained> {
+    let train = |head, offsets: &Offsets, scorer| -> Result<Trained> {
         let labels = labels.clone();
         match spec.precision {
             Precision::Single => {
@@ -99,23 +99,19 @@ pub fn fit(
             }
         }
     };
+    let none = Offsets::default();
     threads.run(|| {
         if !blends {
-            return Ok(train(head, &[], scorer)?.fitted);
+            return Ok(train(head, &none, scorer)?.fitted);
         }
         let (weight_scale, own_head) = (spec.weight_scale, head.fork());
         let design = Design::new(x, &rare, labels.information(&labels.all_rows()) * weight_scale);
         let (design, labels, null, can) = (&design, &*labels, &null, entry.can);
         let problem = Problem { design, labels, null, can, weight_scale };
-        let offset = match spec.residual {
-            true => Offset::Whole,
-            false => Offset::Terms(design.coefficients_of(&rare)),
-        };
-        let is_apart = matches!(&offset, Offset::Terms(terms) if terms.is_empty());
-        let additive = || CrossFit::new(problem, spec, own_head, offset);
-        if is_apart {
-            let (trained, additive) = parallel::both(|| train(head, &[], scorer), additive);
-            return additive.blend(x, trained?, &[]);
+        let additive = || CrossFit::new(problem, spec, own_head, design.coefficients_of(&rare));
+        if rare.is_empty() {
+            let (trained, additive) = parallel::both(|| train(head, &none, scorer), additive);
+            return additive.blend(x, trained?, &none);
         }
         let additive = additive();
         let offsets = additive.offsets();

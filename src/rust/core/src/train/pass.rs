@@ -64,6 +64,8 @@ struct Shard<T> {
 
 pub struct Pass<T> {
     pub head: Box<dyn Head>,
+    /// A row that its network holds out, which decides its offsets.
+    pub held_row: usize,
     plan: Plan,
     shards: Vec<Shard<T>>,
     transposed: Transposed<T>,
@@ -116,6 +118,7 @@ impl<T: Real> Pass<T> {
             (vec![0.0; most_rows * job.network.outputs()], job.null.shared.clone());
         Self {
             head,
+            held_row: 0,
             plan,
             shards: (0..plan.shards).map(shard).collect(),
             transposed: Transposed::new(&job.network, learns),
@@ -159,7 +162,8 @@ impl<T: Real> Pass<T> {
 
     /// The summed loss.
     pub fn forward(&mut self, inputs: Inputs<T>) -> f64 {
-        let Job { network, null, labels, offsets, .. } = inputs.job;
+        let Job { network, null, labels, .. } = inputs.job;
+        let offsets = inputs.job.offsets.beside(self.held_row);
         let (plan, loaded, width, shard_rows) =
             (self.plan, self.loaded, network.outputs(), self.shard_rows());
         let outputs = &mut self.outputs[..self.rows.len() * width];

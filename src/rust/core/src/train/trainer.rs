@@ -20,7 +20,9 @@ pub struct Trainer<'a, T> {
     scorer: Option<Scorer<'a>>,
     /// The pooled held-out loss of each epoch.
     validation: Vec<f64>,
-    best_epoch: usize,
+    /// The lowest of them, and the last epoch that gained enough to go on.
+    lowest: f64,
+    gainful_epoch: usize,
     kept_epoch: usize,
     stop: Option<Stop>,
 }
@@ -64,7 +66,7 @@ impl<'a, T: Real> Trainer<'a, T> {
     pub fn new(job: Job<'a, T>, scorer: Option<Scorer<'a>>) -> Self {
         let (members, stop) =
             (build_members(&job), (job.spec.training.epochs == 0).then_some(Stop::Limit));
-        Self { job, members, scorer, validation: Vec::new(), best_epoch: 0, kept_epoch: 0, stop }
+        Self { job, members, scorer, validation: Vec::new(), lowest: f64::INFINITY, gainful_epoch: 0, kept_epoch: 0, stop }
     }
 
     pub fn run(mut self, blends: bool) -> Result<Trained> {
@@ -100,14 +102,18 @@ impl<'a, T: Real> Trainer<'a, T> {
         }
         self.validation.push(loss);
         let epoch = self.validation.len();
-        if epoch == 1 || loss < self.validation[self.best_epoch - 1] {
-            self.best_epoch = epoch;
+        // Half a mean square is a log-likelihood once it is divided by the errors' variance.
+        let can = head::find(&self.job.spec.head.name).ok()?.can;
+        let unit = if can.dispersion || can.quantiles { 2.0 * loss } else { 1.0 };
+        if epoch == 1 || loss < self.validation[self.gainful_epoch - 1] - unit * stopping.least_gain {
+            self.gainful_epoch = epoch;
         }
-        if loss <= self.validation[self.best_epoch - 1] + tolerance {
+        self.lowest = self.lowest.min(loss);
+        if loss <= self.lowest + tolerance {
             self.kept_epoch = epoch;
             self.members.iter_mut().for_each(Member::keep_current);
         }
-        (epoch - self.best_epoch >= stopping.patience).then_some(Stop::Early)
+        (epoch - self.gainful_epoch >= stopping.patience).then_some(Stop::Early)
     }
 
     /// The gravest reason for which a member stopped.
@@ -153,7 +159,7 @@ impl<'a, T: Real> Trainer<'a, T> {
             for output in 0..width {
                 let own = pass.outputs().map(|(row, outputs)| {
                     let at = row * width + output;
-                    let offset = job.offsets.get(at).unwrap_or(&0.0);
+                    let offset = job.offsets.beside(pass.held_row).get(at).unwrap_or(&0.0);
                     (row, at, self.own_part(row, output, outputs[output]) - offset)
                 });
                 // Beside a baseline hazard of its own, a member's level is arbitrary.

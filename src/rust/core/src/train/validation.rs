@@ -16,8 +16,8 @@ pub struct Scorer<'a> {
     x: &'a Columns<'a>,
     labels: Arc<Labels>,
     head: Box<dyn Head>,
-    /// What the networks take as an offset in training: a member, and a constant for each output.
-    pub beside: Option<(Member, Vec<f64>)>,
+    /// What the networks take as an offset in training.
+    pub beside: Option<Member>,
 }
 
 impl<'a> Scorer<'a> {
@@ -48,10 +48,7 @@ impl<'a> Scorer<'a> {
 
     /// The summed loss, which is infinite if the model's outputs are.
     pub fn loss(&mut self, mut model: Model, shared: &[f64]) -> f64 {
-        if let Some((member, constants)) = &self.beside {
-            model.members.push(member.clone());
-            crate::real::add_scaled(&mut model.centre, 1.0, constants);
-        }
+        model.members.extend(self.beside.clone());
         let mut outputs = vec![0.0; self.labels.rows * model.centre.len()];
         if model.write_outputs(self.x, &self.labels.offset, &mut outputs).is_err() {
             return f64::INFINITY;

@@ -125,7 +125,6 @@ pub fn spec(head: &str, algorithm: Algorithm, hidden: &[usize], epochs: usize) -
         keep_best: false,
         early_stopping: None,
         additive: false,
-        residual: false,
         weight_scale: 1.0,
         gates: None,
         start: None,

@@ -8,6 +8,7 @@ use crate::sampling::Holdout;
 use crate::spec::Spec;
 use crate::train::knob;
 use rand::SeedableRng;
+use std::slice::from_ref;
 
 const FOLDS: usize = 5;
 /// With fewer effective coefficients than this for each event, a fit does as well on new rows as on
@@ -22,27 +23,30 @@ pub struct CrossFit<'a> {
     /// Fits without each fold, and each row's fold. Both are empty if they would tell nothing new.
     parts: Vec<Fit>,
     fold_of: Vec<u32>,
-    pub(super) offset: Offset,
+    /// The coefficients of rare columns, in rising order. The networks take their terms as an offset.
+    pub(super) rare: Vec<usize>,
 }
 
-/// What the networks take from the additive model as an offset, and so need not learn.
-pub enum Offset {
-    Whole,
-    /// These coefficients' terms, which are of rare columns.
-    Terms(Vec<usize>),
+/// What is added to the networks' outputs in training, row by row and in the null model's scale.
+///
+/// A network takes them all from the fit that left out the rows which it holds out. From any other
+/// fit they would tell it those rows' outcomes.
+#[derive(Default)]
+pub struct Offsets {
+    by_fold: Vec<Vec<f64>>,
+    fold_of: Vec<u32>,
 }
 
-impl Offset {
-    pub fn has(&self, coefficient: usize) -> bool {
-        match self {
-            Self::Whole => true,
-            Self::Terms(chosen) => chosen.binary_search(&coefficient).is_ok(),
-        }
+impl Offsets {
+    /// For a network that holds out this row. It may be empty.
+    pub fn beside(&self, held_out: usize) -> &[f64] {
+        let fold = self.fold_of.get(held_out).map_or(0, |&fold| fold as usize);
+        self.by_fold.get(fold).map_or(&[], Vec::as_slice)
     }
 }
 
 impl<'a> CrossFit<'a> {
-    pub fn new(problem: Problem<'a>, spec: &Spec, mut head: Box<dyn Head>, offset: Offset) -> Self {
+    pub fn new(problem: Problem<'a>, spec: &Spec, mut head: Box<dyn Head>, rare: Vec<usize>) -> Self {
         let (labels, all) = (problem.labels, problem.labels.all_rows());
         let events = labels.information(&all) * problem.weight_scale;
         let mut whole = Fit::new(&problem);
@@ -65,53 +69,53 @@ impl<'a> CrossFit<'a> {
                 part
             });
         }
-        Self { problem, head, whole, parts, fold_of, offset }
+        Self { problem, head, whole, parts, fold_of, rare }
     }
 
-    /// Row by row: what `values` gives for each output, from the fit that did not see the row.
-    fn held_out(&self, values: impl Fn(&Fit, usize) -> Vec<f64>) -> Vec<f64> {
-        let width = self.problem.null.centre.len();
-        let mut all = vec![0.0; self.problem.labels.rows * width];
+    /// Row by row, in the null model's scale: each row's values from the fit that did not see it.
+    pub(super) fn held_out_values(&self) -> Vec<f64> {
+        let (rows, width) = (self.problem.labels.rows, self.problem.null.centre.len());
+        let mut all = vec![0.0; rows * width];
         for output in 0..width {
-            let own = values(&self.whole, output);
-            // A line may run far out to a value that its fold never saw.
-            let (low, high) =
-                own.iter().fold((f64::MAX, f64::MIN), |(a, b), &x| (a.min(x), b.max(x)));
-            let margin = 0.25 * (high - low) + 0.5;
-            let parts: Vec<_> = self.parts.iter().map(|part| values(part, output)).collect();
+            let limited = limiter((0..rows).map(|row| self.whole.value(row, output)));
             for (row, to) in all[output..].iter_mut().step_by(width).enumerate() {
-                let value =
-                    self.fold_of.get(row).map_or(own[row], |&fold| parts[fold as usize][row]);
-                *to = value.max(low - margin).min(high + margin);
+                let part = self.fold_of.get(row).map(|&fold| &self.parts[fold as usize]);
+                *to = limited(part.unwrap_or(&self.whole).value(row, output));
             }
         }
         all
     }
 
-    /// Row by row, in the null model's scale.
-    pub(super) fn held_out_values(&self) -> Vec<f64> {
-        let rows = 0..self.problem.labels.rows;
-        self.held_out(|fit, output| rows.clone().map(|row| fit.value(row, output)).collect())
+    pub fn offsets(&self) -> Offsets {
+        let (design, width) = (self.problem.design, self.problem.null.centre.len());
+        let fits = if self.parts.is_empty() { from_ref(&self.whole) } else { &self.parts };
+        let by_fold = parallel::map(fits, |fit| {
+            let mut all = vec![0.0; self.problem.labels.rows * width];
+            for (score, coefficients) in fit.coefficients.iter().enumerate() {
+                let sums = design.sum_of(&self.rare, coefficients);
+                all[score..].iter_mut().step_by(width).zip(sums).for_each(|(to, sum)| *to = sum);
+            }
+            all
+        });
+        Offsets { by_fold, fold_of: self.fold_of.clone() }
     }
 
-    /// The networks' offset for the training rows, likewise.
-    pub fn offsets(&self) -> Vec<f64> {
-        let Offset::Terms(chosen) = &self.offset else { return self.held_out_values() };
-        self.held_out(|fit, output| match fit.coefficients.get(output) {
-            Some(coefficients) => self.problem.design.sum_of(chosen, coefficients),
-            None => vec![0.0; self.problem.labels.rows],
-        })
-    }
-
-    /// Their offset for new rows: a member, and a constant for each output.
-    pub fn offset_member(&self) -> (Member, Vec<f64>) {
-        let scale = &self.problem.null.scale;
-        let taken = |(at, value): (usize, &f64)| if self.offset.has(at) { *value } else { 0.0 };
-        let part = |all: &Vec<f64>| all.iter().enumerate().map(taken).collect();
-        let coefficients: Vec<Vec<f64>> = self.whole.coefficients.iter().map(part).collect();
+    /// The networks' offset for new rows.
+    pub fn offset_member(&self) -> Member {
+        let rare = |all: &Vec<f64>| {
+            let mut kept = vec![0.0; all.len()];
+            self.rare.iter().for_each(|&at| kept[at] = all[at]);
+            kept
+        };
+        let coefficients: Vec<Vec<f64>> = self.whole.coefficients.iter().map(rare).collect();
         let kind = Kind::Additive(self.problem.design.member(&coefficients));
-        let whole = f64::from(matches!(self.offset, Offset::Whole));
-        let constants = self.whole.intercepts.iter().zip(scale).map(|(x, by)| whole * x * by);
-        (Member { weight: scale.clone(), kind }, constants.collect())
+        Member { weight: self.problem.null.scale.clone(), kind }
     }
+}
+
+/// Keeps a value near the range of these. A line may run far out to one that its fold never saw.
+fn limiter(values: impl Iterator<Item = f64>) -> impl Fn(f64) -> f64 {
+    let (low, high) = values.fold((f64::MAX, f64::MIN), |(a, b), x| (a.min(x), b.max(x)));
+    let margin = 0.25 * (high - low) + 0.5;
+    move |value| value.max(low - margin).min(high + margin)
 }

@@ -7,7 +7,7 @@ mod folds;
 mod learned;
 mod weights;
 
-pub use folds::{CrossFit, Offset};
+pub use folds::{CrossFit, Offsets};
 pub use learned::Learned;
 
 use super::Fitted;
@@ -27,12 +27,14 @@ pub fn knob(name: &str, default: f64) -> f64 {
 
 impl CrossFit<'_> {
     /// `offsets` are those that the networks were trained with.
-    pub fn blend(mut self, x: &Columns, trained: Trained, offsets: &[f64]) -> Result<Fitted> {
+    pub fn blend(mut self, x: &Columns, trained: Trained, offsets: &Offsets) -> Result<Fitted> {
         let Trained { mut fitted, mut shared, values, held_out: mut excess, covered } = trained;
         let (problem, width) = (self.problem, self.problem.null.centre.len());
         let (null, labels, rows) = (problem.null, problem.labels, problem.labels.all_rows());
         let additive = self.held_out_values();
-        add_scaled(&mut excess, 1.0, offsets);
+        for (row, excess) in excess.chunks_exact_mut(width).enumerate() {
+            add_scaled(excess, 1.0, offsets.beside(row).get(row * width..).unwrap_or_default());
+        }
         add_scaled(&mut excess, -1.0, &additive);
         add_scaled(&mut shared, -1.0, &self.whole.shared);
         let (projected, correction) = self.projections(&values, &excess);
@@ -69,12 +71,11 @@ impl CrossFit<'_> {
     }
 
     /// P (N - A) by score: its values where N - A is the held-out `excess`, and the terms where N
-    /// has these `values`. Networks that began from all of A have changed nothing by accident.
+    /// has these `values`.
     fn projections(&self, values: &[f64], excess: &[f64]) -> (Vec<Vec<f64>>, Vec<Projection>) {
-        let Offset::Terms(rare) = &self.offset else { return Default::default() };
         let (design, width) = (self.problem.design, self.problem.null.centre.len());
         let both = |score: usize| {
-            let rare = design.sum_of(rare, &self.whole.coefficients[score]);
+            let rare = design.sum_of(&self.rare, &self.whole.coefficients[score]);
             let own = |row| values[row * width + score] + rare[row] - self.whole.value(row, score);
             let (held_out, own) = parallel::both(
                 || self.whole.project(design, score, |row| excess[row * width + score]),
@@ -88,23 +89,18 @@ impl CrossFit<'_> {
     /// All of the blend but b N: its coefficients by score, and in the null model's scale its
     /// constants by output.
     fn additive_part(&self, by: &Weights, correction: &[Projection]) -> (Vec<Vec<f64>>, Vec<f64>) {
-        // Where the networks took A as an offset, N - A is what they learned, and A keeps its size.
-        let factor = |output: usize, is_offset: bool| {
-            1.0 + by.stretch - if is_offset { 0.0 } else { by.networks[output] }
-        };
-        let whole = matches!(self.offset, Offset::Whole);
-        let constant = |(at, intercept): (usize, &f64)| factor(at, whole) * intercept + by.shifts[at];
-        let mut constants: Vec<f64> = self.whole.intercepts.iter().enumerate().map(constant).collect();
-        let mut coefficients = self.whole.coefficients.clone();
-        for (score, coefficients) in coefficients.iter_mut().enumerate() {
-            for (at, value) in coefficients.iter_mut().enumerate() {
-                *value *= factor(score, self.offset.has(at));
-            }
-            if let Some(projection) = correction.get(score) {
-                add_scaled(coefficients, -by.correction, &projection.coefficients);
-                constants[score] -= by.correction * projection.intercept;
-            }
-            coefficients.iter_mut().for_each(|value| *value *= self.problem.null.scale[score]);
+        let factor = |output: usize| 1.0 + by.stretch - by.networks[output];
+        let constant = |(at, intercept): (usize, &f64)| factor(at) * intercept + by.shifts[at];
+        let mut constants: Vec<_> = self.whole.intercepts.iter().enumerate().map(constant).collect();
+        let mut coefficients = Vec::new();
+        for (score, (own, projection)) in self.whole.coefficients.iter().zip(correction).enumerate() {
+            let mut all: Vec<f64> = own.iter().map(|value| factor(score) * value).collect();
+            // N includes its offset.
+            self.rare.iter().for_each(|&at| all[at] += by.networks[score] * own[at]);
+            add_scaled(&mut all, -by.correction, &projection.coefficients);
+            constants[score] -= by.correction * projection.intercept;
+            all.iter_mut().for_each(|value| *value *= self.problem.null.scale[score]);
+            coefficients.push(all);
         }
         (coefficients, constants)
     }
