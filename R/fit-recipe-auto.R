@@ -66,15 +66,21 @@ auto_recipe <- function(shape, options) {
     init_scale = if (noisy) 0.3 else 1, averaging = 4,
     ensemble = members, validation = validation, batch_size = batch_size, tolerance = 2,
     least_gain = 5e-4, epochs = within_bounds(ceiling(8000 / steps), 5, 500),
-    patience = max(1, round((if (noisy || rows >= 3500) 75 else 150) / steps))
+    patience = max(1, round((if (noisy) 75 else 150) / steps))
   ))
 }
 
 auto_bins <- function(shape) {
-  if (shape$columns > shape$rows || shape$events < 100 || shape$rows >= 3500) {
+  if (shape$columns > shape$rows || shape$events < 100) {
     return(0)
   }
-  if (shape$task == "means") 10 else 4
+  most <- if (shape$task == "means") 10 else 4
+  if (shape$rows < 3500) {
+    return(most)
+  }
+  # The additive member finds the curves. Here bins are worth only the inputs that come cheap.
+  affordable <- min(most, (12 * most) %/% max(1, shape$terms))
+  if (affordable < 3) 0 else affordable
 }
 
 within_bounds <- function(value, least, most) min(most, max(least, value))

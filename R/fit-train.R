@@ -73,7 +73,10 @@ data_shape <- function(data) {
   kind <- data$y[["kind"]] %||% "survival"
   task <- switch(kind, survival = "survival", regression = "means", binary = "binary", "classes")
   events <- if (task == "survival") sum(data$y$status > 0) else data$n
-  list(rows = data$n, columns = length(data$blueprint$columns), events = events, task = task)
+  list(
+    rows = data$n, columns = length(data$blueprint$columns),
+    terms = length(unique(data$blueprint$assign)), events = events, task = task
+  )
 }
 
 # `labels` is the outcome as the engine takes it; `arguments` what the call holds besides the data.
