@@ -57,7 +57,7 @@ auto_recipe <- function(shape, options) {
     hidden <- if (shape$task %in% c("survival", "binary")) c(32, 32) else c(64, 64)
     list(hidden = hidden, dropout = 0.1 * (rows < 20000), gate_penalty = 3e-4, learn_rate = 0.01)
   } else if (noisy) {
-    list(hidden = c(32, 32), dropout = 0.3, gate_penalty = 0.001, learn_rate = 0.006)
+    list(hidden = c(32, 32), dropout = 0.3, gate_penalty = 0.001, learn_rate = 0.003)
   } else {
     list(hidden = c(64, 64), dropout = 0.1, gate_penalty = 0.003, learn_rate = 0.006)
   }

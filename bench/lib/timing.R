@@ -10,7 +10,7 @@ megabytes <- function(field) {
 }
 
 # Short calls are repeated and the best time kept. Memory is that of the first call.
-measure <- function(call, data) {
+measure <- function(call, data, repeats = TRUE) {
   force(data)
   seconds <- function() {
     set.seed(1)
@@ -29,7 +29,7 @@ measure <- function(call, data) {
   mb <- megabytes("VmHWM") - before
   # As long as a Python peer gets over its thread counts, so that one busy moment decides nothing.
   budget <- function() if (length(times) < 5) 8 else 2
-  while (sum(times) < budget()) times <- c(times, seconds())
+  while (repeats && sum(times) < budget()) times <- c(times, seconds())
   data.frame(seconds = min(times), mb)
 }
 

@@ -60,7 +60,7 @@ test_that("no edit of the weights, or of anything else that the engine reads, ca
         fit <- case$fit
         fit$model[[path]] <- edit(fit$model[[path]])
         result <- attempt(predict_saved(case, fit))
-        faults <- c(faults, fault_in(result))
+        faults <- c(faults, faults_in(result, list(valid = FALSE)))
       }
     }
     expect_identical(unique(faults), character())

@@ -19,7 +19,8 @@ fn head_table() -> Robj {
 #[extendr]
 fn train_model(data: Robj, outcome: Robj, validation: Robj, spec: Robj, watcher: Robj) -> Robj {
     watched(&watcher, || {
-        let (data, other) = (Data::of(&data), (!validation.is_null()).then(|| Data::of(&validation)));
+        let (data, other) =
+            (Data::of(&data), (!validation.is_null()).then(|| Data::of(&validation)));
         let (x, other_x) = (data.columns()?, other.as_ref().map(Data::columns).transpose()?);
         let validation = other.as_ref().zip(other_x.as_ref()).map(|(other, x)| {
             let outcome = other.fields.get("labels").cloned().unwrap_or_default();

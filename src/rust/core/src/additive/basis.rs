@@ -14,6 +14,10 @@ const REACH: f64 = 100.0;
 /// A column is skewed if it correlates less than this with its normal scores.
 const WELL_SHAPED: f64 = 0.95;
 
+/// A value is taken to be mistyped if it is further from its neighbour than this many times the range
+/// of the others.
+const IMPLAUSIBLE: f64 = 3.0;
+
 const SHARES: [f64; 4] = [0.025, 0.25, 0.75, 0.975];
 
 pub struct Basis {
@@ -29,13 +33,20 @@ pub struct Basis {
     pub line: Function,
     /// For a skewed column: straight in the column itself.
     pub tail: Option<Function>,
-    /// The tail's rise to isolated values, which lets a mistyped one leave the line.
-    pub extremes: Vec<Function>,
+    pub extremes: Vec<Extreme>,
     /// Orthogonal polynomials, from the second degree.
     pub curves: Vec<Function>,
     pub has_gaps: bool,
     /// Whether most values are shared by several rows.
     pub is_coarse: bool,
+}
+
+/// The tail's rise to an isolated value, which lets a mistyped one leave the line.
+pub struct Extreme {
+    pub rise: Function,
+    /// Whether the tail has this rise too, so that the value is taken to be right unless its rows
+    /// say otherwise.
+    pub is_trusted: bool,
 }
 
 /// The largest values of `sign * x`, in falling order.
@@ -167,13 +178,12 @@ impl Basis {
         }
         let correlation =
             4.0 * self.product(&straight, &scores) / present * unit(&straight) * unit(&scores);
-        let skewed = correlation < crate::train::knob("WELL", WELL_SHAPED);
+        let skewed = correlation < WELL_SHAPED;
         let line = if skewed { scores } else { straight };
         let line = line.map(|value| value * unit(&line));
         found.push(line);
-        let by = if crate::train::knob("RANK", 0.0) > 0.0 { line.map(|value| (1.2 * value).tanh()) } else { line };
         while found.len() < knots {
-            let raised = self.function(|at| found[found.len() - 1][at] * by[at]);
+            let raised = self.function(|at| found[found.len() - 1][at] * line[at]);
             let curve = self.without(self.without(raised, &found), &found);
             if self.product(&curve, &curve) < 1e-10 * self.product(&raised, &raised) {
                 break;
@@ -184,8 +194,10 @@ impl Basis {
         for end in [0, self.knots.len() - 1].into_iter().filter(|_| skewed && tail) {
             let rise = (self.knots[end] - regular[end]) * unit(&straight);
             if rise.abs() > 1e-3 {
-                whole[end] += rise;
-                extremes.push(self.function(|at| if at == end { rise } else { 0.0 }));
+                let is_trusted = (self.knots[end] - regular[end]).abs() < IMPLAUSIBLE;
+                whole[end] += f64::from(is_trusted) * rise;
+                let rise = self.function(|at| if at == end { rise } else { 0.0 });
+                extremes.push(Extreme { rise, is_trusted });
             }
         }
         (self.line, self.curves) = (line, found.split_off(2));

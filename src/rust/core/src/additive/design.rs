@@ -8,7 +8,6 @@ use crate::linalg::Buffer;
 use crate::model::{Additive, Linear};
 use crate::parallel;
 use crate::real::{add_scaled, dot};
-use crate::train::knob;
 use std::ops::Range;
 
 /// A factor with more levels is a kind of its own, and is fitted level by level.
@@ -71,7 +70,7 @@ enum Source<'a> {
 
 /// The prior variance of an indicator's effect, beside that of a balanced one.
 fn rarity(variance: f64) -> f64 {
-    (0.25 / variance.max(knob("RMIN", 0.0125))).powf(knob("GAMMA", 1.0))
+    (0.25 / variance).min(20.0)
 }
 
 impl Design {
@@ -84,7 +83,7 @@ impl Design {
                 _ => dense.extend(columns.clone().filter(|at| rare.binary_search(at).is_err())),
             }
         }
-        let (count, shares) = ((knob("KN", 1.6) * events.cbrt()).max(6.0), vec![1.0 / rows as f32; rows]);
+        let (count, shares) = ((1.6 * events.cbrt()).max(6.0), vec![1.0 / rows as f32; rows]);
         let is_wide = dense.len() as f64 > events;
         let count = if dense.len() > rows { 6 } else { count as usize };
         let bases = parallel::map(&dense, |&column| {
@@ -98,7 +97,7 @@ impl Design {
             numeric: Vec::new(),
             factors: Vec::new(),
             sparse: Vec::new(),
-            kinds: std::array::from_fn::<_, 8, _>(|at| Kind { terms: Vec::new(), expected: knob(&format!("E{at}"), EXPECTED[at]) }).into(),
+            kinds: EXPECTED.map(|expected| Kind { terms: Vec::new(), expected }).into(),
             shape: Vec::new(),
         };
         // Among many measurements, such as genes, the few coarse columns are of another sort.
@@ -134,7 +133,7 @@ impl Design {
             .then_some((basis.line, if basis.is_coarse { coarse } else { LINE }));
         let gap = basis.has_gaps.then(|| (std::array::from_fn(|at| f64::from(at == MISSING)), GAP));
         let (first, mut joint) = (self.shape.len(), Vec::new());
-        let extremes = basis.extremes.iter().map(|&extreme| (extreme, EXTREME));
+        let extremes = basis.extremes.iter().map(|extreme| (extreme.rise, EXTREME));
         let tail = basis.tail.map(|tail| (tail, TAIL));
         for (function, kind) in line.into_iter().chain(tail).chain(extremes).chain(gap) {
             to.push(Source::Function(self.numeric.len(), joint.len()));
@@ -161,7 +160,7 @@ impl Design {
         if columns.len() <= FEW_LEVELS {
             to.extend((1..=columns.len() as i32).map(|level| Source::Level(codes, level)));
             // A difference between two levels gets the variance of a lone indicator.
-            let each = if columns.len() > 1 { knob("FV", 0.5) } else { 1.0 };
+            let each = if columns.len() > 1 { 0.5 } else { 1.0 };
             let shape = shares.iter().map(|share| each * rarity(share * (1.0 - share)));
             self.add_term(kind, shape);
         }
@@ -232,6 +231,10 @@ impl Design {
             entries += f64::from(!is_level[column]) * (value / own.size).powi(2);
         });
         self.kinds[RARE].expected /= (entries / self.rows as f64 / 3.0).max(1.0);
+    }
+
+    pub fn is_wide(&self) -> bool {
+        self.numeric.len() > self.rows
     }
 
     pub(super) fn first_sparse(&self) -> usize {
@@ -343,8 +346,10 @@ impl Numeric {
         // An isolated value is on the tail's line, or mistyped and level with its neighbour. Its few
         // rows cannot show more.
         if let [_, tail, others @ ..] = &mut joint[..] {
-            let undone = |by: &mut f64| *by = by.max((-*tail).min(0.0)).min((-*tail).max(0.0));
-            others.iter_mut().take(self.basis.extremes.len()).for_each(undone);
+            for (by, extreme) in others.iter_mut().zip(&self.basis.extremes) {
+                let most = if extreme.is_trusted { -*tail } else { *tail };
+                *by = by.max(most.min(0.0)).min(most.max(0.0));
+            }
         }
         for (function, &by) in self.joint.iter().zip(&joint).chain(curves) {
             add_scaled(&mut values, by, function);

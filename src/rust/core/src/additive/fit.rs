@@ -49,6 +49,10 @@ pub struct Projection {
 /// followed almost in full, and one that it halves hardly at all.
 const PROJECTED_VARIANCE: f64 = 0.15;
 
+/// A row's curvature counts as at least this share of its gradient. The loss of an unexpected event
+/// is nearly straight, and would make it overwhelming evidence for any term that singles it out.
+const LEAST_CURVATURE: f64 = 0.3;
+
 /// The loss over some rows, where it was last evaluated.
 struct Evaluation<'a> {
     head: &'a mut dyn Head,
@@ -140,13 +144,18 @@ impl Fit {
 
     /// The additive function of one score's terms that is nearest to `target`, which goes by row.
     /// Only terms that this fit has measured well can follow it.
-    pub fn project(&self, design: &Design, score: usize, target: impl Fn(usize) -> f64) -> Projection {
-        let share = crate::train::knob("KAPPA", PROJECTED_VARIANCE);
-        let variances: Vec<f64> = self.variances[score].iter().map(|v| share * v).collect();
+    pub fn project(
+        &self,
+        design: &Design,
+        score: usize,
+        target: impl Fn(usize) -> f64,
+    ) -> Projection {
+        let variances: Vec<f64> =
+            self.variances[score].iter().map(|v| PROJECTED_VARIANCE * v).collect();
         let weights = self.weights[score].clone();
         let residuals = weights.iter().enumerate().map(|(row, w)| w * target(row) as f32).collect();
         let mut sweep = Sweep::new(design, &variances, weights, residuals);
-        (0..crate::train::knob("PS", 1.0) as usize).for_each(|_| sweep.run());
+        sweep.run();
         let values = sweep.change.into_iter().map(f64::from).collect();
         Projection { coefficients: sweep.coefficients, intercept: sweep.intercept_change, values }
     }
@@ -187,6 +196,8 @@ impl Fit {
     fn sweeps(&mut self, problem: &Problem, at: &mut Evaluation, learns: bool) -> Vec<Step> {
         let (design, width) = (problem.design, self.intercepts.len());
         let mut sweeps = Vec::new();
+        let is_likelihood = !problem.can.dispersion && !problem.can.quantiles;
+        let floor = if is_likelihood { LEAST_CURVATURE } else { 1e-3 };
         for (score, variances) in self.variances.iter().enumerate() {
             let unit = problem.null.scale[score];
             let mut curvature = at.head.curvature(&at.outputs, &self.shared, &at.gradient, score);
@@ -198,8 +209,7 @@ impl Fit {
             let (gradient, mut squares) = (at.gradient[score..].iter().step_by(width), 0.0);
             for ((&row, derivative), curvature) in at.rows.iter().zip(gradient).zip(curvature) {
                 let slope = derivative * unit / dispersion;
-                // Where the loss is straight, a row would ask for an endless step.
-                weights[row as usize] = (curvature / dispersion).max(1e-3 * slope.abs()) as f32;
+                weights[row as usize] = (curvature / dispersion).max(floor * slope.abs()) as f32;
                 residuals[row as usize] = -slope as f32;
                 squares += (curvature / total).powi(2);
             }
@@ -297,8 +307,8 @@ impl Fit {
         }
         for (score, variances) in self.variances.iter_mut().enumerate() {
             // Correlated columns all answer the same evidence, and would swing to and fro.
-            let joint = variances.iter_mut().zip(&before[score]).take(design.joint_width);
-            joint.filter(|_| damped).for_each(|(now, before)| *now = (*now * before).sqrt());
+            let dense = variances.iter_mut().zip(&before[score]).take(design.first_sparse());
+            dense.filter(|_| damped).for_each(|(now, before)| *now = (*now * before).sqrt());
             let ratios = cavities[score].iter().zip(&before[score]).map(|(c, v)| c.precision * v);
             self.freedom[score] = ratios.map(|ratio| ratio / (1.0 + ratio)).sum();
         }

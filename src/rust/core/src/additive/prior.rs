@@ -51,7 +51,7 @@ fn times(a: &Components, b: &Components) -> Components {
 
 impl Prior {
     pub fn new(kind: &Kind) -> Self {
-        let mut counts = COUNTS; counts[0] = crate::train::knob("SPIKE", 4.5);
+        let mut counts = COUNTS;
         counts[0] += kind.terms.len() as f64;
         Self { common: kind.expected, shares: normalised(counts) }
     }
@@ -88,7 +88,7 @@ impl Prior {
 
         // MacKay's update. Taken more often, it would overshoot where coefficients are correlated.
         for _ in 0..2 {
-            let pull = 2.0 * (self.common / kind.expected).ln() / crate::train::knob("DOUBT", DOUBT);
+            let pull = 2.0 * (self.common / kind.expected).ln() / DOUBT;
             let (mut size, mut freedom) = (0.5 + (-pull).max(0.0), 0.5 + pull.max(0.0));
             for ((score, term), chances) in terms().zip(&chances) {
                 for (cavity, shape) in parts(score, term) {
@@ -115,7 +115,7 @@ impl Prior {
     fn learn_shares(&mut self, evidence: &mut [Components]) {
         vectorised!({
             for _ in 0..4 {
-                let mut counts = COUNTS; counts[0] = crate::train::knob("SPIKE", 4.5);
+                let mut counts = COUNTS;
                 for evidence in &*evidence {
                     let chances = normalised(times(evidence, &self.shares));
                     counts.iter_mut().zip(chances).for_each(|(count, chance)| *count += chance);
@@ -126,5 +126,31 @@ impl Prior {
                 *evidence = normalised(times(evidence, &self.shares));
             }
         });
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_variance_gives_the_posterior_mean_of_the_mixture() {
+        let cavity = |z: f64| Cavity { precision: 25.0, shift: 5.0 * z };
+        let cavities = [[0.3, -1.1, 0.8, 2.5, -7.0].map(cavity).to_vec()];
+        let kind = Kind { terms: (0..5).map(|at| at..at + 1).collect(), expected: 0.01 };
+        let (mut prior, mut variances) = (Prior::new(&kind), [vec![0.0; 5]]);
+        (0..200).for_each(|_| prior.learn(&kind, &[1.0; 5], &cavities, &mut variances));
+        for (&Cavity { precision, shift }, variance) in cavities[0].iter().zip(&variances[0]) {
+            let density = |b: f64| {
+                let normal = |v: f64| (-0.5 * b * b / v).exp() / v.sqrt();
+                let parts = LADDER.iter().zip(prior.shares);
+                let prior: f64 = parts.map(|(step, p)| p * normal(prior.common + step)).sum();
+                prior * (shift * b - 0.5 * precision * b * b).exp()
+            };
+            let grid = || (-4000..4000).map(|at| f64::from(at) / 1000.0);
+            let mean =
+                grid().map(|b| b * density(b)).sum::<f64>() / grid().map(density).sum::<f64>();
+            assert!((shift / (precision + 1.0 / variance) - mean).abs() < 1e-6, "{shift}");
+        }
     }
 }

@@ -30,7 +30,12 @@ pub fn total(values: &[f32]) -> f64 {
 
 impl<'a> Sweep<'a> {
     /// From coefficients of zero.
-    pub fn new(design: &'a Design, variances: &'a [f64], weights: Vec<f32>, residuals: Vec<f32>) -> Self {
+    pub fn new(
+        design: &'a Design,
+        variances: &'a [f64],
+        weights: Vec<f32>,
+        residuals: Vec<f32>,
+    ) -> Self {
         Self {
             design,
             variances,
@@ -123,6 +128,52 @@ impl<'a> Sweep<'a> {
             for &(row, value) in &sparse.entries {
                 self.residuals[row as usize] -= self.weights[row as usize] * step * value;
                 self.change[row as usize] += step * value;
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::inputs::{Block, Columns};
+    use rand::{RngExt, SeedableRng};
+
+    /// At the minimum, each term's weighted product with the residuals equals its penalty's pull.
+    #[test]
+    fn sweeps_solve_penalised_least_squares_in_the_terms_of_the_saved_member() {
+        let rng = &mut rand_xoshiro::Xoshiro256PlusPlus::seed_from_u64(1);
+        for (rows, numeric) in [(200, 3), (20, 45)] {
+            let mut dense: Vec<f64> = (0..rows * numeric).map(|_| rng.random()).collect();
+            dense[3] = f64::NAN;
+            let mut codes = |width| (0..rows).map(|_| rng.random_range(1..=width)).collect();
+            let (few, many): (Vec<i32>, Vec<i32>) = (codes(3), codes(15));
+            let blocks = [
+                Block::Dense(&dense),
+                Block::Codes { codes: &few, width: 3 },
+                Block::Codes { codes: &many, width: 15 },
+            ];
+            let x = Columns::new(rows, &blocks).unwrap();
+            let design = Design::new(&x, &[], rows as f64);
+            let values = |coefficients: Vec<f64>| {
+                let mut result = vec![0.0; rows];
+                design.member(&[coefficients]).add_to(&x, &|_| true, &[1.0], &mut result).unwrap();
+                result
+            };
+            let weights: Vec<f32> = (0..rows).map(|_| rng.random_range(0.5..2.0)).collect();
+            let targets: Vec<f32> = (0..rows).map(|_| rng.random_range(-2.0..2.0)).collect();
+            let variances: Vec<f64> = design.shape.iter().map(|shape| 0.05 * shape).collect();
+            let residuals = weights.iter().zip(&targets).map(|(w, y)| w * y).collect();
+            let mut sweep = Sweep::new(&design, &variances, weights.clone(), residuals);
+            (0..300).for_each(|_| sweep.run());
+
+            let fitted = values(sweep.coefficients.clone());
+            let left = |row: usize| f64::from(targets[row]) - sweep.intercept_change - fitted[row];
+            let left: Vec<f64> = (0..rows).map(|row| f64::from(weights[row]) * left(row)).collect();
+            for (at, variance) in variances.iter().enumerate() {
+                let term = values((0..variances.len()).map(|own| f64::from(own == at)).collect());
+                let slope = dot(&term, &left) - sweep.coefficients[at] / variance;
+                assert!(slope.abs() < 0.02, "{rows} rows, coefficient {at}: {slope}");
             }
         }
     }

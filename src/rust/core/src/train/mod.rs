@@ -15,8 +15,8 @@ mod validation;
 mod whitening;
 
 pub use blend::Learned;
-pub use validation::Validation;
 pub use recalibrate::{Recalibration, recalibrate};
+pub use validation::Validation;
 
 use crate::additive::{Design, Problem};
 use crate::error::{Error, Result, check_memory, require};
@@ -28,7 +28,6 @@ use crate::optim::Stop;
 use crate::parallel::{self, Threads};
 use crate::spec::Spec;
 use blend::{CrossFit, Offsets};
-pub use blend::knob;
 use job::Job;
 use serde::Serialize;
 use std::sync::Arc;

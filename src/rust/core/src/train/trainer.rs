@@ -66,7 +66,16 @@ impl<'a, T: Real> Trainer<'a, T> {
     pub fn new(job: Job<'a, T>, scorer: Option<Scorer<'a>>) -> Self {
         let (members, stop) =
             (build_members(&job), (job.spec.training.epochs == 0).then_some(Stop::Limit));
-        Self { job, members, scorer, validation: Vec::new(), lowest: f64::INFINITY, gainful_epoch: 0, kept_epoch: 0, stop }
+        Self {
+            job,
+            members,
+            scorer,
+            validation: Vec::new(),
+            lowest: f64::INFINITY,
+            gainful_epoch: 0,
+            kept_epoch: 0,
+            stop,
+        }
     }
 
     pub fn run(mut self, blends: bool) -> Result<Trained> {
@@ -105,7 +114,8 @@ impl<'a, T: Real> Trainer<'a, T> {
         // Half a mean square is a log-likelihood once it is divided by the errors' variance.
         let can = head::find(&self.job.spec.head.name).ok()?.can;
         let unit = if can.dispersion || can.quantiles { 2.0 * loss } else { 1.0 };
-        if epoch == 1 || loss < self.validation[self.gainful_epoch - 1] - unit * stopping.least_gain {
+        if epoch == 1 || loss < self.validation[self.gainful_epoch - 1] - unit * stopping.least_gain
+        {
             self.gainful_epoch = epoch;
         }
         self.lowest = self.lowest.min(loss);

@@ -1,10 +1,14 @@
 //! The parts of training that a good score would not show to be wrong, against slow definitions.
 
-use crate::common::{SGD, spec};
+use crate::common::{SGD, noise, spec};
 use crate::network::Problem;
-use crate::{assert_close, weights_of};
+use crate::{assert_close, fit, weights_of};
+use std::sync::Arc;
+use survnet_core::head::{self, HeadSpec};
+use survnet_core::labels::Labels;
 use survnet_core::optim::Algorithm;
-use survnet_core::spec::{Gating, Spec};
+use survnet_core::optim::weighing::{Point, Sample, Weighing};
+use survnet_core::spec::{Gating, Spec, Start};
 
 /// Three columns and a flag for missing values, then two hidden units and two outputs.
 fn problem(levels: usize) -> Problem {
@@ -65,4 +69,56 @@ fn a_gate_follows_its_columns_weights_and_its_penalty() {
     }
     let gated = Spec { gates: Some(Gating { penalty, screening: false }), ..problem.spec.clone() };
     assert_close(&weights_of(&problem.run_from(start, &gated)), &expected, 1e-12, "gates");
+}
+
+fn dot(a: &[f64], b: &[f64]) -> f64 {
+    a.iter().zip(b).map(|(a, b)| a * b).sum()
+}
+
+#[test]
+fn screening_weighs_a_column_by_its_chance_of_being_real() {
+    let (rows, columns) = (30, 40);
+    let x = noise(rows * columns, 1);
+    let targets: Vec<f64> = noise(rows, 2).iter().zip(&x).map(|(error, x)| x + error).collect();
+    let centred = |all: &[f64]| -> Vec<f64> {
+        all.iter().map(|value| value - all.iter().sum::<f64>() / rows as f64).collect()
+    };
+    let chance = |column: &[f64]| {
+        let (x, y) = (centred(column), centred(&targets));
+        let z_squared = rows as f64 * dot(&x, &y).powi(2) / dot(&x, &x) / dot(&y, &y);
+        // The density of z if the column is real, with variance 10, over that if it is not.
+        let ratio = (0.5 * z_squared * (1.0 - 0.1)).exp() / 10.0_f64.sqrt();
+        let prior = rows as f64 / 2.0 / columns as f64;
+        prior * ratio / (prior * ratio + 1.0 - prior)
+    };
+    let expected: Vec<f64> = x.chunks(rows).map(chance).collect();
+
+    let gates = Some(Gating { penalty: 0.0, screening: true });
+    let start = Some(Start::Flat(vec![1.0; columns + 3]));
+    let untrained = Spec { gates, start, ..spec("gaussian", SGD, &[1], 0) };
+    let labels = Labels { rows, targets, ..Labels::default() };
+    let found = &weights_of(&fit(&x, &labels, &untrained))[1..=columns];
+    let relative = |all: &[f64]| all.iter().map(|value| value / all[0]).collect::<Vec<_>>();
+    assert_close(&relative(found), &relative(&expected), 1e-9, "screening");
+    assert_close(&[dot(found, found)], &[columns as f64], 1e-9, "the layer's starting size");
+}
+
+#[test]
+fn a_members_weight_is_drawn_from_its_least_squares_value_towards_the_prior() {
+    let (rows, member, base) = (50, noise(50, 1), noise(50, 2));
+    let left: Vec<f64> = noise(rows, 3).iter().zip(&member).map(|(e, x)| e + 0.2 * x).collect();
+    let targets = left.iter().zip(&base).map(|(left, base)| left + base).collect();
+    let labels = Arc::new(Labels { rows, targets, ..Labels::default() });
+    let build = head::find("gaussian").unwrap().build;
+    let mut head = build(labels.clone(), &HeadSpec::default()).unwrap();
+    head.select(&labels.all_rows());
+    for [mean, precision] in [[0.5, 0.0], [0.5, 16.0], [1.0, 300.0]] {
+        let point = |outputs: &Vec<f64>| Point { outputs: outputs.clone(), shared: Vec::new() };
+        let sample =
+            Sample { head: &mut *head, base: point(&base), directions: vec![point(&member)] };
+        let found = Weighing::new(sample, vec![[mean, precision]], rows as f64).solve(50, 1e-18);
+        let expected =
+            (dot(&member, &left) + precision * mean) / (dot(&member, &member) + precision);
+        assert_close(&found, &[expected], 1e-7, "weight");
+    }
 }

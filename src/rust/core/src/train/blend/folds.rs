@@ -6,7 +6,6 @@ use crate::model::{Kind, Member};
 use crate::parallel;
 use crate::sampling::Holdout;
 use crate::spec::Spec;
-use crate::train::knob;
 use rand::SeedableRng;
 use std::slice::from_ref;
 
@@ -46,15 +45,22 @@ impl Offsets {
 }
 
 impl<'a> CrossFit<'a> {
-    pub fn new(problem: Problem<'a>, spec: &Spec, mut head: Box<dyn Head>, rare: Vec<usize>) -> Self {
+    pub fn new(
+        problem: Problem<'a>,
+        spec: &Spec,
+        mut head: Box<dyn Head>,
+        rare: Vec<usize>,
+    ) -> Self {
         let (labels, all) = (problem.labels, problem.labels.all_rows());
         let events = labels.information(&all) * problem.weight_scale;
+        // With more columns than rows a round costs most, and later ones change least.
+        let (rounds, fold_rounds) = if problem.design.is_wide() { (6, 2) } else { (12, 3) };
         let mut whole = Fit::new(&problem);
         head.select(&all);
-        whole.run(&problem, &mut *head, &all, knob("ROUNDS", 12.0) as usize);
+        whole.run(&problem, &mut *head, &all, rounds);
         let optimism = whole.freedom.iter().copied().fold(0.0, f64::max) / events;
         let (mut parts, mut fold_of) = (Vec::new(), Vec::new());
-        if optimism > knob("OPT", NEGLIGIBLE_OPTIMISM) || events < 2000.0 {
+        if optimism > NEGLIGIBLE_OPTIMISM || events < 2000.0 {
             // From the networks' seed and share, so that their held-out rows lie within these.
             let rng = &mut rand_xoshiro::Xoshiro256PlusPlus::seed_from_u64(spec.seed);
             fold_of = Holdout::new(labels, spec.validation(), rng).folds(FOLDS);
@@ -64,7 +70,7 @@ impl<'a> CrossFit<'a> {
                 let (mut head, mut part) = (head.fork(), whole.clone());
                 if labels.information(&rows) > 0.0 {
                     head.select(&rows);
-                    part.run(&problem, &mut *head, &rows, knob("FROUNDS", 3.0) as usize);
+                    part.run(&problem, &mut *head, &rows, fold_rounds);
                 }
                 part
             });

@@ -25,7 +25,7 @@ pub struct Learned {
 }
 
 /// The values of all classes can rise together and change no probability.
-fn centre_on_average_class<'a>(mut by_class: Vec<&'a mut [f64]>) {
+fn centre_on_average_class(mut by_class: Vec<&mut [f64]>) {
     for at in 0..by_class[0].len() {
         let mean = by_class.iter().map(|values| values[at]).sum::<f64>() / by_class.len() as f64;
         by_class.iter_mut().for_each(|values| values[at] -= mean);
@@ -55,8 +55,7 @@ impl Learned {
         let problem = Problem { labels: &labels, null: &null, can: entry.can, ..*problem };
         let mut fit = Fit::new(&problem);
         head.select(&all);
-        let rounds = super::knob("DROUNDS", 3.0) as usize;
-        fit.run(&problem, &mut *head, &all, rounds);
+        fit.run(&problem, &mut *head, &all, 3);
         let mut interactions = Vec::new();
         for (score, targets) in labels.target_columns().enumerate() {
             let (centre, scale) = (null.centre[score], null.scale[score]);

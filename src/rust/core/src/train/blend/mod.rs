@@ -21,10 +21,6 @@ use crate::parallel;
 use crate::real::add_scaled;
 use weights::{HeldOut, Weights};
 
-pub fn knob(name: &str, default: f64) -> f64 {
-    std::env::var(name).ok().and_then(|value| value.parse().ok()).unwrap_or(default)
-}
-
 impl CrossFit<'_> {
     /// `offsets` are those that the networks were trained with.
     pub fn blend(mut self, x: &Columns, trained: Trained, offsets: &Offsets) -> Result<Fitted> {
@@ -56,7 +52,8 @@ impl CrossFit<'_> {
         model.members.push(member);
         let (shared, gradient) = (&weights.shared[..], &mut vec![0.0; outputs.len()]);
         let shared_gradient = &mut vec![0.0; shared.len()];
-        fitted.loss = self.head.loss(Batch { outputs: &outputs, shared, gradient, shared_gradient });
+        fitted.loss =
+            self.head.loss(Batch { outputs: &outputs, shared, gradient, shared_gradient });
         model.head = self.head.save(&outputs, shared).named(&model.head.name);
 
         let level = |at: usize| {
@@ -91,9 +88,11 @@ impl CrossFit<'_> {
     fn additive_part(&self, by: &Weights, correction: &[Projection]) -> (Vec<Vec<f64>>, Vec<f64>) {
         let factor = |output: usize| 1.0 + by.stretch - by.networks[output];
         let constant = |(at, intercept): (usize, &f64)| factor(at) * intercept + by.shifts[at];
-        let mut constants: Vec<_> = self.whole.intercepts.iter().enumerate().map(constant).collect();
+        let mut constants: Vec<_> =
+            self.whole.intercepts.iter().enumerate().map(constant).collect();
         let mut coefficients = Vec::new();
-        for (score, (own, projection)) in self.whole.coefficients.iter().zip(correction).enumerate() {
+        for (score, (own, projection)) in self.whole.coefficients.iter().zip(correction).enumerate()
+        {
             let mut all: Vec<f64> = own.iter().map(|value| factor(score) * value).collect();
             // N includes its offset.
             self.rare.iter().for_each(|&at| all[at] += by.networks[score] * own[at]);

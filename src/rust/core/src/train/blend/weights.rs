@@ -3,7 +3,6 @@
 use super::CrossFit;
 use crate::optim::weighing::{Point, Sample, Weighing};
 use crate::real::add_scaled;
-use crate::train::knob;
 
 /// Row by row and in the null model's scale, each from fits that did not see the row.
 pub struct HeldOut {
@@ -32,6 +31,8 @@ pub struct Weights {
 /// How many weights there are besides intercepts: a - 1, b for the scores, b - c, and b for outputs
 /// that are not scores.
 const PARTS: usize = 4;
+/// For each, the mean and standard deviation of its prior, which decides while events are few.
+const BELIEFS: [[f64; 2]; PARTS] = [[0.0, 0.1], [0.5, 0.25], [0.0, 0.25], [0.8, 0.25]];
 
 impl HeldOut {
     fn projected(&self, row: usize, output: usize) -> f64 {
@@ -67,15 +68,8 @@ impl HeldOut {
         let mut directions: Vec<Point> = (0..PARTS).map(direction).collect();
         directions.extend(problem.intercept_directions(0, covered.len()));
 
-        // With few events the weights stay near these means, within about these spreads.
-        let beliefs = [
-            [0.0, knob("SA", 0.1)],
-            [knob("MB", 0.5), knob("SB", 0.25)],
-            [knob("ME", 0.0), knob("SE", 0.25)],
-            [0.8, 0.25],
-        ];
         let dispersion = fits.whole.dispersion.iter().sum::<f64>() / null.scores as f64;
-        let mut priors = beliefs.map(|[mean, spread]| [mean, dispersion / spread.powi(2)]).to_vec();
+        let mut priors = BELIEFS.map(|[mean, spread]| [mean, dispersion / spread.powi(2)]).to_vec();
         priors.resize(directions.len(), [0.0; 2]);
         let outputs = problem.outputs(covered, |row, output| self.additive[row * width + output]);
         let mut shared = fits.whole.shared.clone();
@@ -90,15 +84,14 @@ impl HeldOut {
         let found = Weighing::new(sample, priors, information).solve(40, tolerance);
 
         let (stretch, weight) = (found[0], found[1].max(0.0));
-        if knob("SHOW", 0.0) > 0.0 {
-            eprintln!("{:.2?} df {:.1?}", &found[..4], fits.whole.freedom);
-        }
         add_scaled(&mut shared, weight, &self.shared_excess);
         add_scaled(&mut shared, 1.0, &found[count..]);
         let shift = |at: usize| found[PARTS..count].get(at).unwrap_or(&0.0) - stretch * levels[at];
         Weights {
             stretch,
-            networks: (0..width).map(|at| if at < null.scores { weight } else { found[3] }).collect(),
+            networks: (0..width)
+                .map(|at| if at < null.scores { weight } else { found[3] })
+                .collect(),
             correction: weight - found[2].clamp(0.0, weight),
             shifts: (0..width).map(shift).collect(),
             shared,
