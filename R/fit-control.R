@@ -40,7 +40,7 @@
 #'   Or a data frame of other subjects, such as a later period or another centre, whose loss decides
 #'   that instead; for a fit to `x` and `y`, `list(x = , y = )`. Those rows are not trained on and
 #'   not kept, so refits by [net_cv()] and [net_bootstrap()] of a fit hold out a share.
-#' @param patience How many epochs to go on after the lowest held-out loss.
+#' @param patience How many epochs to go on after the held-out loss last fell.
 #' @param standardize Whether to centre and scale the predictors.
 #' @param precision `"single"` or `"double"`, for the network. Likelihoods are always double.
 #' @param threads The most threads to use; by default [parallelly::availableCores()]. Results do

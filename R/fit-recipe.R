@@ -16,7 +16,7 @@ base_control <- list(
   hidden = c(32, 32), activation = "relu", algorithm = "adam", learn_rate = 0.003, epochs = 100,
   batch_size = 256, dropout = 0, penalty = 0, ensemble = 1, validation = 0, patience = 20,
   standardize = TRUE, precision = "single",
-  scaling = "standard", bins = 0, linear_path = FALSE, averaging = 0, intercept = TRUE,
+  scaling = "standard", bins = 0, averaging = 0, intercept = TRUE,
   threshold = 1e-10, step_factors = c(0.5, 1.2), step_limits = c(1e-10, 0.1), keep_best = FALSE,
   additive = FALSE, tolerance = 0, least_gain = 0, screening = FALSE, init_scale = 1,
   ties = "efron", output = "identity"
@@ -24,8 +24,8 @@ base_control <- list(
 
 plain_recipe <- function(options) {
   linear <- identical(options[["hidden"]], 0)
-  noisy <- isTRUE(options[["dropout"]] > 0) || isTRUE(options[["batch_size"]] < Inf)
-  algorithm <- options[["algorithm"]] %||% if (linear && !noisy) "lbfgs" else "adam"
+  batched <- isTRUE(options[["batch_size"]] < Inf)
+  algorithm <- options[["algorithm"]] %||% if (linear && !batched) "lbfgs" else "adam"
   by_algorithm <- switch(algorithm,
     adam = list(),
     sgd = list(learn_rate = 0.03),
@@ -58,14 +58,15 @@ resolve_options <- function(options, shape) {
     control$dropout <- control$averaging <- 0
     control$gate_penalty <- NULL
   }
-  if (identical(control$hidden, 0)) control$linear_path <- control$additive <- FALSE
+  if (identical(control$hidden, 0)) control$additive <- FALSE
   control$named <- names(options)
   control
 }
 
 check_full_batch <- function(options, algorithm, rows) {
   noisy <- c(
-    batch_size = isTRUE(options[["batch_size"]] < rows), dropout = isTRUE(options[["dropout"]] > 0)
+    batch_size = isTRUE(options[["batch_size"]] < rows),
+    dropout = isTRUE(options[["dropout"]] > 0) && !identical(options[["hidden"]], 0)
   )
   if (any(noisy)) {
     abort(c(

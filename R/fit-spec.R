@@ -4,7 +4,7 @@ engine_spec <- function(control) {
   list(
     head = head_spec(control), encoding = encoding_spec(control),
     architecture = list(
-      hidden = control$hidden[control$hidden > 0], linear_path = control$linear_path,
+      hidden = control$hidden[control$hidden > 0], linear_path = FALSE,
       activation = activation_spec(control$activation, control[["leak"]])
     ),
     intercept = control$intercept,

@@ -27,6 +27,7 @@ idle_reasons <- function(given, control) {
   rate <- needs(c("adam", "sgd", "backprop"))
   steps <- needs(setdiff(neuralnet_algorithms, "backprop"))
   no_units <- if (identical(control$hidden, 0)) "without hidden layers"
+  dropout <- if (isTRUE(given[["dropout"]] > 0)) no_units
   activation <- if (control$output == "identity") no_units
   holds_out <- !identical(control$validation, 0) || is.data.frame(given[["validation"]])
   copies <- if (is_classical(control) && !holds_out && control$ensemble > 1) {
@@ -36,7 +37,7 @@ idle_reasons <- function(given, control) {
   Filter(Negate(is.null), list(
     learn_rate = rate, learningrate = rate, learningrate.limit = steps, learningrate.factor = steps,
     threshold = needs(c(neuralnet_algorithms, "lbfgs")), lifesign.step = "on a progress bar",
-    activation = activation, act.fct = activation, dropout = if (control$dropout > 0) no_units,
+    activation = activation, act.fct = activation, dropout = dropout,
     patience = if (!holds_out) c("without held-out rows", "Give {.arg validation} too."),
     ensemble = copies, rep = copies,
     linear.output = if (!head_can(control$head, "means")) {

@@ -48,7 +48,11 @@ describe_data <- function(fit) {
   y <- fit$y
   tally <- outcome_tally(fit)$events
   events <- if (!is.null(tally)) counted(sum(tally), if (is.null(y[["states"]])) "event" else "move")
-  if (!is.null(y$causes)) events <- paste0(events, " (", toString(paste(tally, y$causes), 120), ")")
+  if (!is.null(y$causes)) {
+    each <- paste(tally, y$causes)
+    fits <- cumsum(nchar(each) + 2) <= 122 | seq_along(each) == 1
+    events <- paste0(events, " (", toString(c(each[fits], if (!all(fits)) "...")), ")")
+  }
   strata <- length(fit$blueprint$strata_levels)
   toString(c(
     counted(fit$n, "row"), counted(length(fit$blueprint$columns), "column"), events,

@@ -4,16 +4,13 @@ source("bench/lib/compare.R")
 
 removals <- list(
   nothing = list(),
-  "robust scaling and ramps" = list(scaling = "standard", bins = 0),
-  "ramps" = list(bins = 0),
+  "additive model" = list(additive = FALSE),
+  "bins" = list(bins = 0),
   "gates and screening" = list(gate_penalty = NULL),
   "screening" = list(screening = FALSE),
-  "linear path" = list(linear_path = FALSE),
   "dropout" = list(dropout = 0),
-  "weight decay" = list(penalty = 0),
-  "small starting weights" = list(init_scale = 1),
   "weight averaging" = list(averaging = 0),
-  "late stop and shrinking" = list(tolerance = 0),
+  "late stop" = list(tolerance = 0),
   "ensemble" = list(ensemble = 1)
 )
 
@@ -27,13 +24,13 @@ without <- function(removal, ...) {
   }
 }
 
-scores <- compare(chosen_by_arguments(accuracy_sets), lapply(removals, without), max_splits = 5)
-scores <- scores[scores$learner %in% names(removals), ]
+sets <- chosen_by_arguments(accuracy_sets)
+scores <- compare(sets, lapply(removals, without), max_splits = 5, peers = FALSE)
 change <- function(rows, metric, scale = identity) {
   means <- colMeans(scale(mean_scores(scores[rows, ], metric)))
   if (length(means)) means[-1] - means[1] else NA
 }
-crossing <- compare(curve_sets(), lapply(removals, without, head = "piecewise"))
+crossing <- compare(curve_sets(), lapply(removals, without, head = "piecewise"), peers = FALSE)
 error <- mean_scores(crossing, "error")[, names(removals)]
 real <- !scores$set %in% names(simulated_sets)
 print_table("Change on taking a part away", data.frame(

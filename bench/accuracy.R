@@ -29,6 +29,22 @@ survival_targets <- function(scores) {
   )
 }
 
+survset_targets <- function(scores) {
+  means <- function(group) mean_scores(scores[scores$set %in% survset_names[[group]], ], "harrell")
+  small <- means("small")
+  genes <- colMeans(means("genes"))
+  rbind(
+    if (length(small)) {
+      target(c("mean C on small clinical sets, against ridge", "C minus coxph's on the worst"),
+             c(mean(small[, "survnet"]), min(small[, "survnet"] - small[, "coxph"])), ">",
+             c(mean(small[, "ridge"]), -0.02))
+    },
+    if (length(genes)) {
+      target("mean C on gene expression", genes[["survnet"]], ">=", max(genes[-1]) + 0.015)
+    }
+  )
+}
+
 tabular_targets <- function(scores) {
   loss <- exp(colMeans(log(mean_scores(scores, c("log_loss", "rmse")))))
   target("geometric mean loss, against xgboost", loss[["survnet"]], "<=", loss[["xgboost"]])
@@ -56,9 +72,10 @@ print_scores(scores, "accuracy", "Accuracy")
 print_scores(scores, "rmse", "Root mean squared error")
 
 tabular <- scores$set %in% names(tabular_sets)
-censored <- !tabular & !scores$set %in% names(simulated_sets)
+censored <- !tabular & !scores$set %in% c(names(simulated_sets), unlist(survset_names))
 print_table("Targets, over the sets that were run", rbind(
   if (any(censored)) survival_targets(scores[censored, ]),
+  survset_targets(scores),
   if (any(tabular)) tabular_targets(scores[tabular, ]),
   simulated_targets(scores)
 ))

@@ -38,7 +38,7 @@ coefficient. With \code{hidden = 0} every term is linear, and the fit is the cla
 
 \itemize{
 \item The effect is the same for everyone on the head's own scale: log hazard, log time, log odds,
-log rate or mean. For hazards it is also constant over time, which \code{\link[survival:cox.zph]{cox.zph()}} checks.
+log rate or mean. For hazards it is also constant over time, which \code{\link[=cox.zph]{cox.zph()}} checks.
 \item The data is large enough to learn how the other columns act. Strong confounding through a shape
 that it cannot reveal leaves some bias.
 \item The other columns do not almost determine a linear one. If they do, there is a warning.

@@ -58,7 +58,7 @@ Or a data frame of other subjects, such as a later period or another centre, who
 that instead; for a fit to \code{x} and \code{y}, \code{list(x = , y = )}. Those rows are not trained on and
 not kept, so refits by \code{\link[=net_cv]{net_cv()}} and \code{\link[=net_bootstrap]{net_bootstrap()}} of a fit hold out a share.}
 
-\item{patience}{How many epochs to go on after the lowest held-out loss.}
+\item{patience}{How many epochs to go on after the held-out loss last fell.}
 
 \item{standardize}{Whether to centre and scale the predictors.}
 

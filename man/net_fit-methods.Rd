@@ -62,7 +62,7 @@ recipe's are on its own scale. For a network with \code{\link[=linear]{linear()}
 \item \code{residuals()}: observed less fitted. For survival these are martingale residuals, with a column
 for each competing cause. \code{"deviance"} residuals are those of \code{coxph} and \code{glm}. \code{"schoenfeld"}
 residuals have a row for each event, and a column for each of a linear Cox fit's columns, or
-of a network's \code{\link[=linear]{linear()}} columns and its score: see \code{\link[survival:cox.zph]{cox.zph()}}.
+of a network's \code{\link[=linear]{linear()}} columns and its score: see \code{\link[=cox.zph]{cox.zph()}}.
 \item \code{terms()} and \code{model.frame()}: R's own objects for the formula and the rows that were fitted.
 \item \code{logLik()}: at the training rows. Its degrees of freedom are \code{NA} for a fit that was penalised,
 stopped early or averaged, and so are \code{AIC()} and \code{BIC()}: compare such fits with \code{\link[=net_cv]{net_cv()}}.

@@ -7,49 +7,84 @@
 What \code{\link[=survnet]{survnet()}} and \code{\link[=mlp_fit]{mlp_fit()}} do when no option is named. It is the same for every head, and
 any option of \code{\link[=net_control]{net_control()}} overrides its part.
 }
-\section{Inputs}{
+\details{
+The model joins two members. An additive model finds each variable's own effect, even among
+thousands. An ensemble of networks finds interactions, and effects that change over time.
+}
+\section{The additive model}{
+
+A number gets a straight line and a curve, a factor an effect for each level, and a variable with
+missing values an effect for being missing. A skewed number also gets a line in its raw values,
+so that its tail keeps its slope.
+
+Every term has a penalty of its own, which is learned from the data (empirical Bayes). Terms of
+one kind share a prior under which most are small and a few may be large. So a clear effect is
+hardly shrunk, and noise almost wholly. Among more columns than events, the few coarse ones, such
+as a stage or a treatment among genes, are a kind of their own.
+}
+
+\section{The networks}{
 
 \itemize{
-\item A numeric column is centred on its median, divided by its interquartile range, and softened to
-\code{z / sqrt(1 + (z / 3)^2)}, so that outliers cannot dominate.
-\item It also gets ramps: inputs that each rise linearly between two of its quantiles.
-\item A factor becomes one indicator for each level, and an ordered factor its rank.
-\item A missing value becomes the column's centre. If training saw missing values there, a flag says
-so too.
-\item Each column has a learned gate with an L1 penalty, which multiplies all of its weights.
-\item With more than one column for every two events, columns are also screened: each is multiplied
-by the chance that it is real, given its score test on that member's training rows.
+\item A number is centred on its median, divided by its interquartile range, and softened to
+\code{z / sqrt(1 + (z / 3)^2)}. It may also get a piecewise-linear encoding: bins that each rise
+between two of its quantiles. A missing value becomes the centre and sets a flag.
+\item A factor becomes one indicator for each level, and an ordered factor its rank. The networks
+take the additive effects of large factors and sparse columns as an offset, and read only the
+commonest of those columns.
+\item Each column has a learned gate with an L1 penalty. With more than one column for every two
+events, each is also multiplied by the chance that it is real, given its score test.
+\item Each network has two ReLU layers. Adam trains it, and its weights are averaged over about the
+last fifth of the steps.
+\item Each holds out a different share of the subjects. All stop together, when their pooled held-out
+loss stops falling. The last epoch whose summed loss is within 2 of the lowest is kept.
 }
 }
 
-\section{Network and training}{
+\section{How they are joined}{
 
-Each member has two ReLU layers with dropout, and a linear path from inputs to outputs. It starts
-as the null model. Adam trains it at rate 0.003 with weight decay 0.1, and its weights are
-averaged over about the last fifth of the steps.
+The members are weighed by the loss on rows that they did not train on. With few events the
+weights stay near a half. Whatever the networks change in an effect that the additive model has
+measured well is taken back. \code{summary()} and \code{plot()} show the effects of the whole model.
+}
 
-Each member holds out a different share of the subjects, balanced on the outcome, so every row
-trains most members. Strata of under 20 rows on average, such as matched sets, are held out
-whole. The members stop together, on their pooled held-out loss. The last epoch whose summed loss
-is within 2 of the lowest is kept, as it ranks better on small data. The members' outputs are
-averaged and, if the held-out rows show that they exaggerate, shrunk towards the null model.
+\section{What counts as a subject}{
+
+A subject is never split between training and held-out rows. The rows of an \code{id} are one subject.
+Without \code{id}, identical rows are separate subjects if chance explains them, as it does with a few
+coarse columns, and otherwise copies of one. Whole-number weights count subjects if the data is a
+table with one line to a cell. Other weights are sampling weights, and their units do not matter.
+Strata of under 20 rows on average, such as matched sets, are held out whole.
+}
+
+\section{Beyond the training range}{
+
+No effect is extrapolated. The additive model is constant beyond a column's smallest and largest
+training values, and the networks' softened inputs level off. Use \code{\link[=linear]{linear()}} for a line that goes
+on. A few values far from all others may be mistyped: each gets an effect between that of its
+neighbour and that of the line through the rest, and does not bend that line.
 }
 
 \section{What follows the data}{
+\tabular{llll}{
+    \tab survival, under 3,500 rows \tab others, under 3,500 rows \tab from 3,500 rows \cr
+   \code{hidden} \tab 32, 32 \tab 64, 64 \tab 32, 32 for survival and two classes; else 64, 64 \cr
+   \code{dropout} \tab 0.3 \tab 0.1 \tab 0.1, and 0 from 20,000 rows \cr
+   \code{learn_rate} \tab 0.003 \tab 0.006 \tab 0.01 \cr
+   the gates' penalty \tab 0.001 \tab 0.003 \tab 0.0003 \cr
+   bins \tab 4 \tab 4, or 10 for means \tab as many, if there are few variables \cr
+}
 
-Without censoring, every row counts as an event.
 \itemize{
-\item \code{hidden} is 64 + 64, \code{dropout} 0.1 and the gates' penalty 0.003. For survival with under 3,000
-events they are 32 + 32, 0.3 and 0.001.
+\item There are no bins with under 100 events or more columns than rows. Without censoring, every row
+counts as an event.
 \item Starting weights are He's, and for survival 0.3 times as large.
-\item A column has 4 ramps, or 10 for regression. It has none with under 100 events or more columns
-than rows, and as few as 2 when there are over 20 million values.
-\item \code{ensemble} is 10 under 5,000 rows, 6 under 200,000, and then 4.
-\item \code{validation} is one over \code{ensemble}, kept from a tenth to a fifth. It is a fifth with under 300
-events, and never more than 50,000 rows.
-\item \code{batch_size} is the power of two nearest a 32nd of the rows, from 64 to 1,024.
+\item \code{ensemble} is 10 under 2,000 rows, 6 under 3,500, 4 under 20,000, and then 2.
+\item \code{validation} is a tenth, or a fifth with under 300 events or three to five networks. It is
+never more than 50,000 rows.
+\item \code{batch_size} is the power of two nearest a 32nd of the rows, from 64 to 512.
 \item \code{epochs} is 8,000 steps' worth, from 5 to 500. \code{patience} is 150 steps' worth, or 75 for
-survival, and at least 2.
+survival. A gain of under 0.0005 in log-likelihood for each event does not renew it.
 }
 }
 

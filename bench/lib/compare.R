@@ -23,11 +23,11 @@ cached <- function(key, value) {
 }
 
 # One row per set, learner, split and metric. `max_splits = 5` leaves out the repeats.
-compare <- function(sets, learners, max_splits = Inf) {
+compare <- function(sets, learners, max_splits = Inf, peers = TRUE) {
   by_set <- Map(function(build, name) {
     set <- build()
     splits <- lapply(set$splits, function(s) c(s, list(times = prediction_times(s, set$kind))))
-    peers <- peers_for(name, set$kind)
+    peers <- if (peers) peers_for(name, set$kind)
     scores <- c(
       lapply(learners, score_splits, head(splits, max_splits), set$kind),
       Map(function(peer, peer_name) {

@@ -170,6 +170,10 @@ peers_for <- function(name, kind) {
   if (name == "sparse") {
     return(list(ridge = ridge_learner))
   }
+  if (name %in% unlist(survset_names)) {
+    cox <- if (name %in% survset_names$small) list(coxph = linear_learner)
+    return(c(cox, ridge = ridge_learner, trees["ranger"]))
+  }
   switch(kind,
     survival = c(coxph = linear_learner, trees, deepsurv = pycox_learner("cox")),
     curves = list(cox_time = pycox_learner("cox_time"), pycox_deephit = pycox_learner("deephit")),

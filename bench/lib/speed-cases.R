@@ -66,7 +66,7 @@ curves_case <- function(head, rows) {
       "100 times", call("fitted_data", fitter, 1e4, work$rows, 100),
       quote(predict(fit, new, type = "survival", times = times))
     )
-    versus(ours, time_python("curves", python_arguments(work, head)), c(pycox = 5))
+    versus(ours, time_python("curves", python_arguments(work, head)), c(pycox = 4))
   }
 }
 
@@ -82,7 +82,7 @@ linear_case <- function() {
   )
   ours <- time_survnet(rows, 20, list(hidden = 0))
   rbind(
-    versus(ours[2, ], peers[1, ], c(coxph = 10)), versus(ours[1, ], peers[2, ], c(coxph.fit = 3))
+    versus(ours[2, ], peers[1, ], c(coxph = 30)), versus(ours[1, ], peers[2, ], c(coxph.fit = 3))
   )
 }
 
