@@ -45,7 +45,8 @@ read_validation <- function(rows, data, control, options) {
       abort("The outcome of {.arg validation} has a negative count.")
     }
     new <- by_outcome(new)
-    labels <- engine_labels(new, choose_loss(new$y, data$family, options, control$activation)$values)
+    targets <- choose_loss(new$y, data$family, options, control$activation)$values
+    labels <- engine_labels(new, targets)
   }
   c(new[c("x", "n")], list(labels = labels))
 }

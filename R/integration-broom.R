@@ -26,8 +26,8 @@ generics::augment
 #'   `estimate`, and with [standard errors][vcov.net_fit] also `std.error`, `statistic` and
 #'   `p.value`. Several causes, classes or responses are told apart by `outcome`, which `y.level`
 #'   repeats for `mice::pool()`. Any other network has a row for each weight, with its `member`,
-#'   `layer`, the `term` it comes from and the `unit` it goes to. Layer 0 is the linear path from
-#'   the inputs straight to the outputs.
+#'   `layer`, the `term` it comes from and the `unit` it goes to. In a fit of format 1, layer 0 is
+#'   the linear path from the inputs straight to the outputs.
 #' * `glance()` has one row: `head`, `recipe`, `members`, `parameters` (in each member), `epochs`,
 #'   `stop_reason`, `logLik` (on the training rows; `NA` for the deephit head), `AIC`, `BIC` and
 #'   `df.residual` (`NA` for a fit that was penalised, stopped early or averaged) and `nobs` (rows).

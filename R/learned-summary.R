@@ -24,7 +24,8 @@ learned_summary <- function(fit) {
   rownames(effects) <- NULL
   list(
     effects = effects, variables = length(variables$names),
-    interactions = stats::setNames(rest / total, score_names(fit)), held_out = held_out_measures(fit)
+    interactions = stats::setNames(rest / total, score_names(fit)),
+    held_out = held_out_measures(fit)
   )
 }
 
@@ -86,11 +87,12 @@ print_learned <- function(x) {
   outcome <- effects[["outcome"]] %||% character(nrow(effects))
   shown <- effects[stats::ave(effects$strength, outcome, FUN = seq_along) <= most, ]
   for (name in c("strength", "effect")) {
-    shown[[name]] <- vapply(signif(shown[[name]], 2 + (name == "effect")), format, "", scientific = 3)
+    rounded <- signif(shown[[name]], 2 + (name == "effect"))
+    shown[[name]] <- vapply(rounded, format, "", scientific = 3)
   }
   shown$contrast <- strtrim(shown$contrast, 40)
   print(shown, row.names = FALSE, right = FALSE)
-  if (x$variables > most) cat(" and ", counted(x$variables - most, "weaker variable"), "\n", sep = "")
+  if (x$variables > most) writeLines(paste(" and", counted(x$variables - most, "weaker variable")))
   cat("Strength is the standard deviation of a variable's ", if (!is.null(ratio)) "log ",
       "effect over the training rows.\n", sep = "")
   shares <- sprintf("%.0f%%", 100 * x$interactions)

@@ -47,7 +47,8 @@ describe_head <- function(fit) {
 describe_data <- function(fit) {
   y <- fit$y
   tally <- outcome_tally(fit)$events
-  events <- if (!is.null(tally)) counted(sum(tally), if (is.null(y[["states"]])) "event" else "move")
+  unit <- if (is.null(y[["states"]])) "event" else "move"
+  events <- if (!is.null(tally)) counted(sum(tally), unit)
   if (!is.null(y$causes)) {
     each <- paste(tally, y$causes)
     fits <- cumsum(nchar(each) + 2) <= 122 | seq_along(each) == 1

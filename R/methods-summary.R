@@ -6,7 +6,8 @@ summary.net_fit <- function(object, conf.int = 0.95, ...) {
   unused <- c("threads", "verbose", "cuts", if (control$validation == 0) "patience")
   structure(class = "summary.net_fit", c(
     list(
-      fit = fit, options = control[intersect(setdiff(names(option_checks), unused), names(control))],
+      fit = fit,
+      options = control[intersect(setdiff(names(option_checks), unused), names(control))],
       training = if (!isTRUE(fit[["stripped"]])) training_measures(fit)
     ),
     if (has_learned_effects(fit)) learned_summary(fit),
@@ -100,8 +101,10 @@ coefficient_matrix <- function(fit) {
   p <- sprintf("Pr(>|%s|)", letter)
   if (head_can(fit$head, "proportional")) {
     naive <- if (!is.null(inference[["naive"]])) standard_errors(inference$naive)
-    values <- c(list(table$estimate, exp(table$estimate)), if (!is.null(naive)) list(naive), table[2:4])
-    errors <- c(if (!is.null(naive) || !inference$robust) "se(coef)", if (inference$robust) "robust se")
+    values <- c(list(table$estimate, exp(table$estimate)), if (!is.null(naive)) list(naive),
+                table[2:4])
+    errors <- c(if (!is.null(naive) || !inference$robust) "se(coef)",
+                if (inference$robust) "robust se")
     names <- c("coef", "exp(coef)", errors, letter, p)
   } else {
     values <- table[1:4]
@@ -112,13 +115,14 @@ coefficient_matrix <- function(fit) {
 }
 
 print_coefficients <- function(coefficients, fit) {
-  cat("\n", if (is_partial(fit)) "Linear terms, adjusted for the rest" else "Coefficients", ":\n", sep = "")
+  title <- if (is_partial(fit)) "Linear terms, adjusted for the rest" else "Coefficients"
+  cat("\n", title, ":\n", sep = "")
   stats::printCoefmat(coefficients, digits = 4, signif.legend = FALSE, signif.stars = FALSE,
                       cs.ind = which(!colnames(coefficients) %in% "exp(coef)")[1:2])
   clusters <- fit$inference[["clusters"]]
   if (fit$inference$robust) {
-    cat("Standard errors are robust", if (!is.null(clusters)) paste(", from", counted(clusters, "cluster")),
-        ".\n", sep = "")
+    source <- if (!is.null(clusters)) paste(", from", counted(clusters, "cluster"))
+    cat("Standard errors are robust", source, ".\n", sep = "")
   }
 }
 

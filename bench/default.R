@@ -71,7 +71,7 @@ factor_case <- function() {
   ours <- loss(quote(predict(fit, new, "prob")[, 2]))
   rbind(
     measured("survnet", data, quote(survnet::mlp_fit(y ~ ., train)), ours),
-    measured("survnet without the factor", data, quote(survnet::mlp_fit(y ~ . - site, train)), ours),
+    measured("without the factor", data, quote(survnet::mlp_fit(y ~ . - site, train)), ours),
     measured("LightGBM", data, quote({
       part <- function(rows) {
         lightgbm::lgb.Dataset(data.matrix(train[rows, 1:11]), label = train$y[rows],

@@ -31,8 +31,8 @@ A tibble.
 \code{estimate}, and with \link[=vcov.net_fit]{standard errors} also \code{std.error}, \code{statistic} and
 \code{p.value}. Several causes, classes or responses are told apart by \code{outcome}, which \code{y.level}
 repeats for \code{mice::pool()}. Any other network has a row for each weight, with its \code{member},
-\code{layer}, the \code{term} it comes from and the \code{unit} it goes to. Layer 0 is the linear path from
-the inputs straight to the outputs.
+\code{layer}, the \code{term} it comes from and the \code{unit} it goes to. In a fit of format 1, layer 0 is
+the linear path from the inputs straight to the outputs.
 \item \code{glance()} has one row: \code{head}, \code{recipe}, \code{members}, \code{parameters} (in each member), \code{epochs},
 \code{stop_reason}, \code{logLik} (on the training rows; \code{NA} for the deephit head), \code{AIC}, \code{BIC} and
 \code{df.residual} (\code{NA} for a fit that was penalised, stopped early or averaged) and \code{nobs} (rows).

@@ -20,7 +20,8 @@ test_that("summary gives each variable's strength, shape and effect, and what in
   expect_equal(effects$rising$effect, 0.8 * IQR(data$rising), tolerance = 0.05)
   expect_identical(effects$arm$contrast, "none vs high")
   expect_equal(effects$arm$effect, 0.9, tolerance = 0.1)
-  additive <- lm(predict(fit) ~ poly(rising, 5) + poly(bowl, 5) + poly(a, 5) + poly(b, 5) + arm, data)
+  additive <- lm(predict(fit) ~ poly(rising, 5) + poly(bowl, 5) + poly(a, 5) + poly(b, 5) + arm,
+                 data)
   expect_equal(found$interactions, 1 - summary(additive)$r.squared, tolerance = 0.1)
   expect_gt(found$interactions, 0.7 * 0.36 / var(data$truth))
   expect_equal(found$held_out[["RMSE"]], 0.5, tolerance = 0.08)

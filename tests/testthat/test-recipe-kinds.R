@@ -18,7 +18,8 @@ default_fit <- function(data, ...) {
 }
 
 link_of <- function(fit, new) {
-  if (identical(fit$family, "binomial")) qlogis(predict(fit, new, "prob")[, 2]) else predict(fit, new)
+  binary <- identical(fit$family, "binomial")
+  if (binary) qlogis(predict(fit, new, "prob")[, 2]) else predict(fit, new)
 }
 
 effect_of <- function(fit, data, name) {

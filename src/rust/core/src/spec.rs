@@ -97,6 +97,7 @@ impl Spec {
         let shares = [self.training.dropout, self.validation()];
         let shares = shares.iter().all(|share| (0.0..1.0).contains(share));
         require(shares, "`dropout` and `validation` must be from 0 to under 1.")?;
+        require(!self.architecture.linear_path, "A linear path cannot be trained.")?;
         let finite = self.start.iter().flat_map(Start::weights).all(|x| x.is_finite());
         require(finite, "Starting weights must be finite.")
     }

@@ -129,10 +129,6 @@ impl<T: Real> Block<T> {
     ) -> ArrayView2<'a, T> {
         let (rows, ones) = (self.rows, &self.values[0].buffer[..self.rows]);
         let [mut above, mut below] = grad_output.0.each_mut();
-        if let Some(path) = &network.linear_path {
-            let grad_output = self.layout.view(above, rows, path.units);
-            path.gradient(self.values[0].input_of(path, rows), grad_output, ones, write, gradient);
-        }
         for (depth, layer) in network.layers.iter().enumerate().rev() {
             let (input, grad_output) =
                 (&self.values[depth], self.layout.view(above, rows, layer.units));

@@ -21,7 +21,8 @@ use serde::{Deserialize, Serialize};
 pub struct Architecture {
     pub hidden: Vec<usize>,
     pub activation: Activation,
-    /// Whether there are direct weights from the dense inputs to the outputs.
+    /// Whether there are direct weights from the dense inputs to the outputs. Saved models of
+    /// format 1 have them, and training makes none.
     pub linear_path: bool,
 }
 
@@ -97,18 +98,12 @@ impl Network {
         self.layers.iter().chain(&self.linear_path).chain(&self.lookup)
     }
 
-    /// The layers that read the dense inputs.
-    pub fn entry_layers(&self) -> impl Iterator<Item = &Layer> {
-        self.layers[..1].iter().chain(&self.linear_path)
-    }
-
     pub fn size(&self) -> usize {
         self.all_layers().last().map_or(0, |layer| layer.weights().end)
     }
 
-    /// Draws starting weights, those of hidden layers at `spread` times the usual size. With a
-    /// linear path or no hidden layer, the weights into the outputs stay zero, so that training
-    /// starts from the null model.
+    /// Draws starting weights, those of hidden layers at `spread` times the usual size. With no
+    /// hidden layer they stay zero, so that training starts from the null model.
     pub fn initialise<T: Real>(&self, weights: &mut [T], spread: f64, rng: &mut impl Rng) {
         let mut draw = |values: &mut [T], variance: f64| {
             let bound = (3.0 * variance).sqrt();
@@ -123,7 +118,7 @@ impl Network {
                 draw(&mut weights[layer.weights()], variance);
             }
         }
-        if let ([_, .., last], None) = (&self.layers[..], self.linear_path) {
+        if let [_, .., last] = &self.layers[..] {
             draw(&mut weights[last.weights()], 0.1 / last.inputs as f64);
         }
     }

@@ -4,7 +4,7 @@ mod adam;
 mod lbfgs;
 mod rprop;
 mod sgd;
-pub(crate) mod weighing;
+pub mod weighing;
 
 pub use lbfgs::Lbfgs;
 pub use rprop::RpropSpec;

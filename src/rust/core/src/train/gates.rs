@@ -42,7 +42,8 @@ impl<T: Real> Gates<T> {
     pub fn weights(&mut self, network: &Network, parameters: &[T]) -> &[T] {
         let (raw, gates) = parameters.split_at(self.weights.len());
         self.weights.copy_from_slice(raw);
-        vectorised!(for layer in network.entry_layers() {
+        let layer = network.layers[0];
+        vectorised!({
             let rows = self.weights[layer.weights()].chunks_exact_mut(layer.units);
             for (row, &column) in rows.zip(&self.column_of) {
                 let factor = gates[column] * self.relevance[column];
@@ -59,7 +60,8 @@ impl<T: Real> Gates<T> {
         for (derivative, &gate) in gate_gradient.iter_mut().zip(gates) {
             *derivative = self.penalty.copysign(gate);
         }
-        vectorised!(for layer in network.entry_layers() {
+        let layer = network.layers[0];
+        vectorised!({
             let rows = derivatives[layer.weights()].chunks_exact_mut(layer.units);
             let raw = raw[layer.weights()].chunks_exact(layer.units);
             for ((row, raw), &column) in rows.zip(raw).zip(&self.column_of) {

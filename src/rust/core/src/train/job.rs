@@ -60,8 +60,7 @@ impl<'a, T: Real> Job<'a, T> {
         let mut null = head.null_model();
         let network = Network::new(&spec.architecture, &encoder, null.centre.len());
         if let Some(start) = &spec.start {
-            let sized = start.weights().len() == network.size() * spec.ensemble
-                && (spec.free().is_none() || network.linear_path.is_none());
+            let sized = start.weights().len() == network.size() * spec.ensemble;
             require(sized, "The number of starting weights does not suit the network.")?;
             let known = spec.free().into_iter().flatten().all(|&weight| weight < network.size());
             require(known, "A weight to hold fixed is not in the network.")?;

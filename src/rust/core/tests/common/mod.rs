@@ -135,8 +135,7 @@ pub fn spec(head: &str, algorithm: Algorithm, hidden: &[usize], epochs: usize) -
 }
 
 /// Everything that makes a step irregular: mini-batches, dropout, bins, gates and averaging.
-pub fn elaborate(mut plain: Spec, batch_size: usize) -> Spec {
-    plain.architecture.linear_path = true;
+pub fn elaborate(plain: Spec, batch_size: usize) -> Spec {
     Spec {
         training: Training {
             batch_size,

@@ -16,8 +16,10 @@ use survnet_core::train::Fitted;
 const ACTIVATIONS: [Activation; 7] = [Identity, Relu, LeakyRelu(0.01), Logistic, Tanh, Selu, Silu];
 
 /// Holding rows out makes the engine lay its inputs out by row, and otherwise they go by column.
-const LAYOUTS: [Option<EarlyStopping>; 2] =
-    [None, Some(EarlyStopping { validation: 0.25, patience: 1000, tolerance: 0.0 })];
+const LAYOUTS: [Option<EarlyStopping>; 2] = [
+    None,
+    Some(EarlyStopping { validation: 0.25, patience: 1000, tolerance: 0.0, least_gain: 0.0 }),
+];
 
 /// Dense columns, level codes and sparse columns.
 pub struct Predictors {
@@ -100,8 +102,7 @@ impl Problem {
     }
 }
 
-fn with_every_part(mut spec: Spec) -> Spec {
-    spec.architecture.linear_path = true;
+fn with_every_part(spec: Spec) -> Spec {
     Spec { encoding: Encoding { scaling: Scaling::Robust, bins: 2 }, ..spec }
 }
 

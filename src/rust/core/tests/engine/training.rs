@@ -82,7 +82,8 @@ fn assert_repeatable(fits: &str, spec: Spec) {
 fn no_head_depends_on_threads() {
     for (head, entry) in HEADS {
         assert_repeatable(&fits(entry), elaborate(spec(head, ADAM, &[48, 32], 2), 512));
-        let early_stopping = Some(EarlyStopping { validation: 0.2, patience: 9, tolerance: 0.0 });
+        let early_stopping =
+            Some(EarlyStopping { validation: 0.2, patience: 9, tolerance: 0.0, least_gain: 0.0 });
         let ensemble = Spec { ensemble: 3, early_stopping, ..spec(head, ADAM, &[16], 2) };
         assert_repeatable(&fits(entry), elaborate(ensemble, 100));
     }
