@@ -136,7 +136,7 @@ pub fn bounded_exp(x: f64) -> (f64, f64) {
 pub fn exp_up_to(x: f64, knee: f64) -> (f64, f64) {
     let below = if x > knee { knee } else { x };
     let slope = below.fast_exp();
-    (slope * (1.0 + (x - below)), slope)
+    (slope * (1.0 + larger(0.0, x - knee)), slope)
 }
 
 /// ln(e^a + e^b), where either may be minus infinity.
@@ -229,5 +229,7 @@ mod tests {
         assert_eq!(f64::NEG_INFINITY.fast_exp(), 0.0);
         assert!(f64::INFINITY.fast_exp().is_finite());
         assert!(f32::NAN.fast_exp().is_nan());
+        assert_eq!(bounded_exp(f64::NEG_INFINITY), (0.0, 0.0));
+        assert!(bounded_exp(f64::NAN).0.is_nan());
     }
 }

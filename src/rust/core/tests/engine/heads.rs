@@ -49,16 +49,12 @@ fn cases(rows: usize) -> Vec<Case> {
                 let labels = Arc::new(labels(&fits, rows, seed));
                 let spec = HeadSpec { ties, ..head_spec(flexible) };
                 let head = (entry.build)(labels.clone(), &spec).unwrap();
-                // In the null model's units. Much further out, Weibull's loss is so large that
-                // finite differences have no digits left.
-                let near = |centre: &[f64], scale: &[f64], count: usize| -> Vec<f64> {
+                let near = |centre: &[f64], count: usize| -> Vec<f64> {
                     let moves = noise(count * centre.len(), seed);
-                    let units = centre.iter().cycle().zip(scale.iter().cycle());
-                    moves.iter().zip(units).map(|(by, (centre, unit))| centre + by * unit).collect()
+                    moves.iter().zip(centre.iter().cycle()).map(|(a, b)| a + b).collect()
                 };
                 let null = head.null_model();
-                let outputs = near(&null.centre, &null.scale, rows);
-                let shared = near(&null.shared, &[1.0], 1);
+                let (outputs, shared) = (near(&null.centre, rows), near(&null.shared, 1));
                 let name = format!("{name} on {fits}, flexible: {flexible}");
                 cases.push(Case { name, entry, labels, head, outputs, shared });
             }
