@@ -51,23 +51,24 @@ averaged_subjects <- function(fit, model, data, y, extras, predictions) {
   rows <- which(weights > 0 & stats::complete.cases(predictions))
   if (length(rows) == 0) abort("No row of {.arg data} has a prediction and a positive weight.")
 
-  spells <- if (inherits(y, "Surv") && ncol(y) == 3 && grepl("counting", attr(y, "type"))) {
-    list(start = y[, 1], time = y[, 2], status = y[, 3], id = id)
-  }
-  if (!is.null(spells)) {
-    check_subjects_known(spells, integer())
-    rows <- rows[order(spells$start[rows])]
-  }
-  if (!is.null(id)) {
-    if (!is.null(spells)) rows <- rows[!duplicated(id[rows])]
-    weights <- weights / tabulate(id[rows], max(id))[id]
-  }
+  rows <- first_spells(rows, y, id)
+  if (!is.null(id)) weights <- weights / tabulate(id[rows], max(id))[id]
   rows <- rows[order(rowSums(predictions[rows, , drop = FALSE]), predictions[rows, 1])]
   totals <- by_id(weights[rows], id[rows])
   list(
     rows = rows, weights = weights[rows], count = length(totals),
     size = sum(totals)^2 / sum(totals^2)
   )
+}
+
+# Of (start, stop] rows, each subject's first. Other rows all stay.
+first_spells <- function(rows, y, id) {
+  if (!inherits(y, "Surv") || ncol(y) != 3 || !grepl("counting", attr(y, "type"))) {
+    return(rows)
+  }
+  check_subjects_known(list(start = y[, 1], time = y[, 2], status = y[, 3], id = id), integer())
+  rows <- rows[order(y[rows, 1])]
+  if (is.null(id)) rows else rows[!duplicated(id[rows])]
 }
 
 # The fit's own expression stands in for a missing argument, if it is made of columns of `data`.

@@ -141,24 +141,31 @@ multilabel_response <- function(y) {
 }
 
 binomial_response <- function(y, cues) {
-  values <- y$values
   needs <- "two classes, shares from 0 to 1, or two columns of successes and failures"
   if (y$kind == "multiclass") {
     abort_family(y, "binomial", needs, i = "For its {length(y$levels)} classes, use
                                             {.code family = \"multinomial\"}.")
   }
   if (y$kind == "binary") {
-    y
-  } else if (ncol(values) == 2 && !cues$summed && min(values) >= 0) {
-    counts_response(y)
-  } else if (ncol(values) > 1 && are_zero_one(values)) {
-    multilabel_response(y)
-  } else if (ncol(values) == 1 && are_shares(values)) {
+    return(y)
+  }
+  read <- if (ncol(y$values) == 1) one_binomial_column(y, cues) else binomial_columns(y, cues)
+  read %||% abort_family(y, "binomial", needs)
+}
+
+one_binomial_column <- function(y, cues) {
+  if (are_shares(y$values)) {
     shares_response(y, cues$weights)
-  } else if (ncol(values) == 1 && has_two_values(values[, 1])) {
+  } else if (has_two_values(y$values[, 1])) {
     multinomial_response(y)
-  } else {
-    abort_family(y, "binomial", needs)
+  }
+}
+
+binomial_columns <- function(y, cues) {
+  if (ncol(y$values) == 2 && !cues$summed && min(y$values) >= 0) {
+    counts_response(y)
+  } else if (are_zero_one(y$values)) {
+    multilabel_response(y)
   }
 }
 

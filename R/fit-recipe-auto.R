@@ -55,7 +55,7 @@
 #' | `dropout` | 0.3 | 0.1 | 0.1, and 0 from 20,000 rows |
 #' | `learn_rate` | 0.003 | 0.006 | 0.01 |
 #' | the gates' penalty | 0.001 | 0.003 | 0.0003 |
-#' | bins | 4 | 4, or 10 for means | as many, if there are few variables |
+#' | bins | 4 | 4, or 10 for means | as many if there are few variables, but none for survival |
 #'
 #' * There are no bins with under 100 events or more columns than rows. Without censoring, every row
 #'   counts as an event.
@@ -107,7 +107,7 @@ auto_bins <- function(shape) {
   }
   # The additive member finds the curves. Here bins are worth only the inputs that come cheap.
   affordable <- min(most, (12 * most) %/% max(1, shape$terms))
-  if (affordable < 3) 0 else affordable
+  if (affordable < 3 || shape$task == "survival") 0 else affordable
 }
 
 within_bounds <- function(value, least, most) min(most, max(least, value))

@@ -29,7 +29,7 @@ idle_reasons <- function(given, control) {
   no_units <- if (identical(control$hidden, 0)) "without hidden layers"
   dropout <- if (isTRUE(given[["dropout"]] > 0)) no_units
   activation <- if (control$output == "identity") no_units
-  holds_out <- !identical(control$validation, 0) || is.data.frame(given[["validation"]])
+  holds_out <- control$validation > 0
   copies <- if (is_classical(control) && !holds_out && control$ensemble > 1) {
     "on a linear fit: every member finds the same coefficients"
   }

@@ -47,14 +47,18 @@ no_errors_reason <- function(fit) {
     "A penalty or early stopping shrinks the coefficients, so they have no valid standard errors."
   } else if (!is_classical(control) || fit$stop_reason == "diverged") {
     "Standard errors need the exact fit that {.code algorithm = \"lbfgs\"} converges to."
-  } else if (!head_can(fit$head, "likelihood") && !head_can(fit$head, "quantiles") ||
-               control$output != "identity") {
+  } else if (!has_classical_loss(fit)) {
     "This fit's loss is no classical likelihood, so it has no standard errors."
   } else if (length(fit$blueprint$columns) * length(fit$model$centre) > max_coefficients) {
     "Standard errors are computed for at most {max_coefficients} coefficients."
   } else if (!is_linear(fit)) {
     "A fit that fills in missing predictors has no standard errors. Leave them out, or impute."
   }
+}
+
+has_classical_loss <- function(fit) {
+  known <- head_can(fit$head, "likelihood") || head_can(fit$head, "quantiles")
+  known && fit$control$output == "identity"
 }
 
 has_intercept <- function(fit) fit$blueprint$intercept && !head_can(fit$head, "baseline")

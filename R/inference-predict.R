@@ -177,6 +177,10 @@ predict_terms <- function(fit, design, se.fit) {
   if (is_partial(fit) || !is_linear(fit)) {
     return(learned_terms(fit, design))
   }
+  linear_fit_terms(fit, design, se.fit)
+}
+
+linear_fit_terms <- function(fit, design, se.fit) {
   blueprint <- fit$blueprint
   centre <- fit$inference[["centre"]] %||% term_centre(fit)
   x <- dense_design(design$x, design$n) - rep(centre, each = design$n)

@@ -129,6 +129,11 @@ check_swept_numbers <- function(columns, named_id, y) {
       warn_identifier(names(columns)[j], "is fitted as a predictor")
     }
   }
+  warn_of_outcome_copies(columns, ends, y)
+}
+
+warn_of_outcome_copies <- function(columns, ends, y) {
+  n <- NROW(y)
   # The stop time of a Surv, or else the first response.
   first <- if (is.numeric(y)) .subset(y, seq_len(n) + n * identical(attr(y, "type"), "counting"))
   for (j in which(ends[1, ] == first[1] & ends[2, ] == first[n])) {

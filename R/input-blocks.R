@@ -46,7 +46,7 @@ multiply_blocks <- function(left, right, name) {
     codes <- (left + widths[1] * (right - 1L)) * (left > 0 & right > 0)
     return(level_codes(codes, prod(widths)))
   }
-  thin <- is_codes(left) || is_codes(right) || isS4(left) || isS4(right)
+  thin <- any(is_codes(left), is_codes(right), isS4(left), isS4(right))
   product <- if (thin && prod(widths) > 64 && requireNamespace("Matrix", quietly = TRUE)) {
     sparse_product(left, right, name)
   } else {

@@ -122,17 +122,21 @@ conform_columns <- function(described, table, variables = described$variables, s
   for (j in which(types != "numeric" | !are_numbers(columns))) {
     name <- variables[j]
     template <- described$templates[[name]]
-    if (is.matrix(template) && is_matrix(columns[[j]])) {
-      columns[[j]] <- match_matrix(columns[[j]], template, name)
-    }
-    type <- column_type(columns[[j]])
-    if (type == types[j]) {
-      columns[[j]] <- follow_template(columns[[j]], template, name)
-    } else if (strict && !types[j] %in% c("empty", "any")) {
-      columns[[j]] <- missing_column(columns[[j]], name, types[j], type, table$arg)
-    }
+    columns[[j]] <- conform_column(columns[[j]], name, template, types[j], strict, table$arg)
   }
   columns
+}
+
+conform_column <- function(value, name, template, expected, strict, arg) {
+  if (is.matrix(template) && is_matrix(value)) value <- match_matrix(value, template, name)
+  type <- column_type(value)
+  if (type == expected) {
+    follow_template(value, template, name)
+  } else if (strict && !expected %in% c("empty", "any")) {
+    missing_column(value, name, expected, type, arg)
+  } else {
+    value
+  }
 }
 
 # Only a column with no values may have another type: whichever its reader guessed.

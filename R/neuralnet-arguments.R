@@ -98,7 +98,12 @@ choose_loss <- function(y, family, named, activation) {
   # neuralnet gives every level of a factor an output, even if there are two.
   values <- if (y$is_factor || y$kind == "multiclass") class_columns(y) else y$values
   output <- if (loss == "sse" && squashed) activation else "identity"
-  bounds <- switch(if (loss == "ce") "logistic" else output, logistic = 0:1, tanh = c(-1, 1))
+  check_output_range(values, if (loss == "ce") "logistic" else output)
+  list(head = if (loss == "ce") "bernoulli" else "gaussian", output = output, values = values)
+}
+
+check_output_range <- function(values, output) {
+  bounds <- switch(output, logistic = 0:1, tanh = c(-1, 1))
   if (any(min(values) < bounds[1], max(values) > bounds[2])) {
     abort(c(
       "The response runs from {min(values)} to {max(values)}, but the outputs can only run from
@@ -106,7 +111,6 @@ choose_loss <- function(y, family, named, activation) {
       i = "Use {.code linear.output = TRUE} and {.code err.fct = \"sse\"}."
     ), "argument")
   }
-  list(head = if (loss == "ce") "bernoulli" else "gaussian", output = output, values = values)
 }
 
 # Sets the starting weights and the free ones, numbered as neuralnet numbers them.

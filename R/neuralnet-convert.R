@@ -70,8 +70,16 @@ as_neuralnet <- function(fit, data = NULL) {
 squared_error <- function(x, y) (y - x)^2 / 2 * is.finite(y)
 
 check_convertible <- function(fit) {
+  problem <- conversion_problem(fit)
+  if (!is.null(problem)) abort(problem, "argument")
+  if (!is.null(fit$weights) || !is.null(fit$y[["trials"]])) {
+    warn("neuralnet has no case weights: its error and intervals will count all rows equally.")
+  }
+}
+
+conversion_problem <- function(fit) {
   single <- length(fit$model$members) == 1 && network_count(fit) == 1
-  problem <- if (!single || !has_plain_layers(fit)) {
+  if (!single || !has_plain_layers(fit)) {
     c("{.arg fit} is not a single plain network.", i = "Fit it with {.code recipe = \"plain\"}.")
   } else if (head_can(fit$head, "classes")) {
     c("neuralnet has no softmax output for several classes.",
@@ -82,10 +90,6 @@ check_convertible <- function(fit) {
     "neuralnet's cross-entropy needs a response of 0 and 1, not shares."
   } else if (length(fit$blueprint$offsets) > 0 || length(fit$blueprint$columns) == 0) {
     "neuralnet needs a model with predictors and without an offset."
-  }
-  if (!is.null(problem)) abort(problem, "argument")
-  if (!is.null(fit$weights) || !is.null(fit$y[["trials"]])) {
-    warn("neuralnet has no case weights: its error and intervals will count all rows equally.")
   }
 }
 

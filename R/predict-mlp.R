@@ -25,11 +25,9 @@ predict.mlp_fit <- function(object, newdata = NULL, type = "response", ..., se.f
   type <- one_of(type, c("response", "prob", "class", "terms"), "type")
   se.fit <- true_or_false(se.fit, "se.fit")
   object <- check_fit(object)
-  if (type %in% c("prob", "class") && object$y$kind == "regression") {
-    abort("{.code type = \"{type}\"} is for classes, and {.var {object$y$names}} {?is/are}
-           numeric.", "argument")
-  }
-  if (type != "terms" && !se.fit || is.null(newdata) && !is.null(offset)) {
+  check_class_type(object, type)
+  needs_predictors <- type == "terms" || se.fit
+  if (!needs_predictors || all(is.null(newdata), !is.null(offset))) {
     return(predict_response(object, newdata, type, offset))
   }
   if (is.null(newdata)) {
@@ -42,6 +40,13 @@ predict.mlp_fit <- function(object, newdata = NULL, type = "response", ..., se.f
   }
   prediction <- suppressWarnings(predict_response(object, newdata, type, offset))
   with_standard_errors(object, design, prediction, type, NULL, NULL)
+}
+
+check_class_type <- function(fit, type) {
+  if (type %in% c("prob", "class") && fit$y$kind == "regression") {
+    abort("{.code type = \"{type}\"} is for classes, and {.var {fit$y$names}} {?is/are}
+           numeric.", "argument")
+  }
 }
 
 predict_response <- function(fit, newdata, type, offset) {

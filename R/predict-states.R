@@ -21,11 +21,16 @@ starting_states <- function(fit, newdata, istate, rows) {
   }
   # A state often shares its name with the column that records it.
   written <- rlang::quo_get_expr(istate)
-  is_state <- rlang::is_string(written) && !is.na(match_text(written, state_names(fit)))
-  value <- if (is_state) written else column_argument(istate, columns, "istate")
-  if (is.null(value)) {
-    return(NULL)
-  }
+  value <- if (names_state(written, fit)) written else column_argument(istate, columns, "istate")
+  if (!is.null(value)) state_numbers(fit, value, rows)
+}
+
+names_state <- function(code, fit) {
+  rlang::is_string(code) && !is.na(match_text(code, state_names(fit)))
+}
+
+# Counted from 0.
+state_numbers <- function(fit, value, rows) {
   if (!is.atomic(value) || !length(value) %in% c(1, rows)) {
     abort_value("istate", "one state, or one for each row", value)
   }

@@ -90,7 +90,7 @@ predict.survnet <- function(object, newdata = NULL, type = "lp", times = NULL, c
     istate = !rlang::quo_is_null(istate), se.fit = true_or_false(se.fit, "se.fit")
   )
   check_prediction(object, type, named, cause)
-  if (is.null(c(strata, offset)) && is.null(newdata) && (se.fit || type == "terms")) {
+  if (all(is.null(c(strata, offset)), is.null(newdata)) && any(se.fit, type == "terms")) {
     asked <- list(type = type, times = times, cause = cause, se.fit = se.fit)
     return(predict_from_call(object, c(asked, if (named[["p"]]) list(p = p)), parent.frame()))
   }
@@ -101,11 +101,7 @@ predict.survnet <- function(object, newdata = NULL, type = "lp", times = NULL, c
   }
   if (type == "state") request$from <- starting_states(object, newdata, istate, request$rows)
   if (named[["id"]]) request <- follow_paths(request, object, newdata, id)
-  at <- if (type == "quantile") {
-    numbers_where(p, "p", "shares between 0 and 1", function(x) x > 0 & x < 1, size = NULL)
-  } else if (!type %in% c("lp", "risk")) {
-    prediction_times(object, times, request$strata)
-  }
+  at <- prediction_points(object, type, times, p, request$strata)
   if (se.fit) {
     return(with_standard_errors(
       object, request$design, predict_type(object, request, type, at), type, at, request$cause + 1
@@ -113,6 +109,15 @@ predict.survnet <- function(object, newdata = NULL, type = "lp", times = NULL, c
   }
   # This frame outlives the call. A result bound in it could be freed only by a full collection.
   pad_excluded(predict_type(object, request, type, at, given), object, newdata)
+}
+
+# The shares or times that are the result's columns. A score has none.
+prediction_points <- function(fit, type, times, p, strata) {
+  if (type == "quantile") {
+    numbers_where(p, "p", "shares between 0 and 1", function(x) x > 0 & x < 1, size = NULL)
+  } else if (!type %in% c("lp", "risk")) {
+    prediction_times(fit, times, strata)
+  }
 }
 
 predict_type <- function(fit, request, type, at, given = NULL) {

@@ -96,15 +96,16 @@ fill_missing <- function(learner, training) {
     if (!anyNA(column) || !is.null(dim(column))) next
     known <- sort(column[training])
     if (length(known) == 0) next
-    middle <- if (is.numeric(unclass(known)) && !is.factor(known)) {
-      ceiling(length(known) / 2)
-    } else {
-      which.max(tabulate(match(known, known)))
-    }
-    column[is.na(column)] <- known[middle]
+    column[is.na(column)] <- typical_value(known)
     data <- with_column(data, position, column)
   }
   data
+}
+
+# Of sorted values: the median of numbers, or else the commonest.
+typical_value <- function(known) {
+  numbers <- is.numeric(unclass(known)) && !is.factor(known)
+  known[if (numbers) ceiling(length(known) / 2) else which.max(tabulate(match(known, known)))]
 }
 
 # Short follow-up in one fold leaves NA there, and the other folds carry the estimate. NULL if none

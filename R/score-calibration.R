@@ -104,9 +104,12 @@ small_glm <- function(x, y, weights, family) {
   y <- as.double(y)
   weights <- weights / sum(weights)
   estimates <- c(family$linkfun(sum(weights * y)), numeric(ncol(x) - 1))
-  if (!any(weights > 0) || diff(range(y[weights > 0])) == 0) {
-    return(NULL)
-  }
+  varies <- any(weights > 0) && diff(range(y[weights > 0])) != 0
+  if (varies) fisher_scoring(x, y, weights, family, estimates)
+}
+
+# NULL if it does not converge.
+fisher_scoring <- function(x, y, weights, family, estimates) {
   step <- 0
   best <- Inf
   for (iteration in 1:60) {
@@ -125,7 +128,7 @@ small_glm <- function(x, y, weights, family) {
     if (rcond(information) < 1e-12) break
     inverse <- solve(information)
     step <- as.vector(inverse %*% crossprod(x, pull * (y - mean)))
-    if (family$link == "identity" && iteration > 1 || max(abs(step)) < 1e-8) {
+    if (any(family$link == "identity" & iteration > 1, max(abs(step)) < 1e-8)) {
       return(list(estimates = estimates + step, influence = (x * (pull * (y - mean))) %*% inverse))
     }
   }

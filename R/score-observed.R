@@ -107,7 +107,10 @@ observed_values <- function(y, model) {
     colnames(values) <- model$levels
     return(list(values = if (model$kind == "binary") values[, 2, drop = FALSE] else values))
   }
-  values <- as.matrix(y)
+  observed_numbers(as.matrix(y))
+}
+
+observed_numbers <- function(values) {
   if (!(is.numeric(values) || is.logical(values)) || any(is.infinite(values))) {
     abort("The outcome must be finite numbers, as it was in the fit.")
   }

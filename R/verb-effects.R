@@ -143,7 +143,10 @@ effect_scale <- function(model, fit, kind, type, times, cause) {
     if (!is.null(model$quantiles)) quantity <- "quantiles"
     return(list(kind = "mean", name = paste("difference in", quantity)))
   }
-  kind <- survival_scale(model, kind, type, times)
+  survival_effect_scale(model, survival_scale(model, kind, type, times), type, times, cause)
+}
+
+survival_effect_scale <- function(model, kind, type, times, cause) {
   if (kind %in% c("survival", "rmst") && !is.null(model$causes)) {
     check_all_causes(model, kind, cause)
   } else {

@@ -72,7 +72,7 @@ neighbour and that of the line through the rest, and does not bend that line.
    \code{dropout} \tab 0.3 \tab 0.1 \tab 0.1, and 0 from 20,000 rows \cr
    \code{learn_rate} \tab 0.003 \tab 0.006 \tab 0.01 \cr
    the gates' penalty \tab 0.001 \tab 0.003 \tab 0.0003 \cr
-   bins \tab 4 \tab 4, or 10 for means \tab as many, if there are few variables \cr
+   bins \tab 4 \tab 4, or 10 for means \tab as many if there are few variables, but none for survival \cr
 }
 
 \itemize{

@@ -80,7 +80,9 @@ linear_learner <- each_split(function(split) {
 
 ridge_learner <- each_split(function(split) {
   x <- encode(split)
-  fit <- glmnet::cv.glmnet(x$train, split$train$y, family = "cox", alpha = 0, cox.ties = "efron")
+  # glmnet refuses a time of zero.
+  y <- Surv(split$train$y[, "time"] + 1e-6, split$train$y[, "status"])
+  fit <- glmnet::cv.glmnet(x$train, y, family = "cox", alpha = 0, cox.ties = "efron")
   score <- function(x) predict(fit, x, s = "lambda.min")
   hazard_prediction(split, score(x$train), score(x$test))
 })

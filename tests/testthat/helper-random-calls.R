@@ -14,7 +14,11 @@ random_fit <- function(wild, suits = function(fit) TRUE, perceptron = FALSE, opt
     fit <- attempt(do.call(if (survival) survnet else mlp_fit, arguments))
     if (inherits(fit, "net_fit") && (wild || suits(fit))) break
   }
-  case <- list(fit = fit, data = problem$data, y = arguments[["y"]], times = NULL)
+  fitted_case(fit, problem$data, arguments[["y"]], survival, wild)
+}
+
+fitted_case <- function(fit, data, y, survival, wild) {
+  case <- list(fit = fit, data = data, y = y, times = NULL)
   if (survival) case$times <- unname(quantile(fit$y$time, pick(0.4, c(0.6, 0.2))))
   if (wild) wild_rows(case) else case
 }
@@ -50,9 +54,13 @@ predict_arguments <- function(case) {
     cause = if (type == "cumhaz" && !head_can(fit$head, "subdistribution")) {
       sometimes(0.5, tail(fit$y$causes, 1))
     },
-    se.fit = if (is_classical(fit$control) && has_errors(fit) && NCOL(coef(fit)) == 1 &&
-                   type %in% c("lp", "response", "terms")) sometimes(0.5, TRUE)
+    se.fit = if (has_prediction_errors(fit, type)) sometimes(0.5, TRUE)
   )
+}
+
+has_prediction_errors <- function(fit, type) {
+  is_classical(fit$control) && has_errors(fit) && NCOL(coef(fit)) == 1 &&
+    type %in% c("lp", "response", "terms")
 }
 
 plot_arguments <- function(case) {

@@ -4,7 +4,8 @@ learned_data <- function(n = 3000) {
     rising = rnorm(n), bowl = rnorm(n), idle = rnorm(n), a = rnorm(n), b = rnorm(n),
     arm = factor(sample(c("none", "low", "high"), n, TRUE), c("none", "low", "high"))
   )
-  data$truth <- with(data, 0.8 * rising + 0.4 * bowl^2 + c(0, -0.3, -0.9)[arm] + 0.6 * a * b)
+  data$truth <- 0.8 * data$rising + 0.4 * data$bowl^2 + c(0, -0.3, -0.9)[data$arm] +
+    0.6 * data$a * data$b
   data$y <- data$truth + rnorm(n, sd = 0.5)
   data
 }
