@@ -16,13 +16,14 @@ competing_data <- function(rows, causes, fitted = FALSE) {
   }))
 }
 
-# Both give coefficients and robust errors. crr is slow enough to be timed once.
+# Only survnet also gives robust errors: with them crr takes over a quarter of an hour.
 finegray_case <- function() {
   data <- competing_data(20000, 2)
   ours <- time_r("Fine-Gray, 20,000 rows", data, quote(
     survnet::survnet(Surv(time, cause) ~ ., data, "finegray", hidden = 0)
   ))
-  versus(ours, time_r("crr", data, quote(cmprsk::crr(data$time, status, x))), c(crr = 100))
+  theirs <- time_r("crr", data, quote(cmprsk::crr(data$time, status, x, variance = FALSE)))
+  versus(ours, theirs, c(crr = 100))
 }
 
 # Ten times the rows bring ten times the events, so taking each step for each row would cost 100.
