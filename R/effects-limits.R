@@ -83,7 +83,7 @@ unseen_sizes <- function(fit, learner) {
   } else {
     events <- events * mean(pmin(share, 1 - share))
   }
-  sqrt(3 * noise / sqrt(pmax(events, 1)))
+  sqrt(1.5 * noise / sqrt(pmax(events, 1)))
 }
 
 # Functions `to` and `from` a scale on which the predictions are nearer normal. Each value is kept

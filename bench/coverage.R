@@ -151,7 +151,7 @@ jobs <- jobs[outcomes == "survival" | !jobs$method %in% c("ratio", "rmst"), ]
 jobs$name <- paste0(jobs$method, ": ", jobs$scenario)
 usual <- c(
   "^(linear|difference|prediction): (trial, 100|linear confounding|U-shaped)",
-  "^linear: interaction", "^(ratio|rmst): U-shaped"
+  "^(linear|prediction): interaction", "^prediction: trial, 60", "^(ratio|rmst): U-shaped"
 )
 filters <- if (length(words) > 2) words[-(1:2)] else usual
 jobs <- jobs[grepl(paste(filters, collapse = "|"), jobs$name), ]

@@ -62,7 +62,7 @@ Any other fit is drawn towards the average, and resampling does not show by how 
 intervals are widened for bias in two ways. A resample holds less information and is shrunk more,
 so the interval is stretched to the other side by as much. And no resample shows a curve or
 interaction that the data is too small to reveal, so every risk score gets a further variance of
-\code{3 / sqrt(events)}. What cannot be detected falls at that rate; the factor
+\code{1.5 / sqrt(events)}. What cannot be detected falls at that rate; the factor
 comes from simulations. Where the truth is simple, the intervals are wider than they need be.
 
 The resamples of such a fit are always of the default model, since options set by hand can leave
