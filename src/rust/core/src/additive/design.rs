@@ -233,7 +233,7 @@ impl Design {
         self.kinds[RARE].expected /= (entries / self.rows as f64 / 3.0).max(1.0);
     }
 
-    pub fn is_wide(&self) -> bool {
+    pub fn outnumbers_rows(&self) -> bool {
         self.numeric.len() > self.rows
     }
 

@@ -97,7 +97,7 @@ impl Problem<'_> {
             squares / curvature.max(1e-300) / (1.0 - freedom / count).max(0.1)
         };
         let mut dispersion = 1.0;
-        if can.dispersion || can.quantiles || can.counts {
+        if can.has_free_scale() || can.counts {
             let (mut squares, mut count) = (0.0, 0.0);
             for (&row, derivative) in gradient() {
                 let weight = labels.weight(row as usize);
@@ -196,8 +196,7 @@ impl Fit {
     fn sweeps(&mut self, problem: &Problem, at: &mut Evaluation, learns: bool) -> Vec<Step> {
         let (design, width) = (problem.design, self.intercepts.len());
         let mut sweeps = Vec::new();
-        let is_likelihood = !problem.can.dispersion && !problem.can.quantiles;
-        let floor = if is_likelihood { LEAST_CURVATURE } else { 1e-3 };
+        let floor = if problem.can.has_free_scale() { 1e-3 } else { LEAST_CURVATURE };
         for (score, variances) in self.variances.iter().enumerate() {
             let unit = problem.null.scale[score];
             let mut curvature = at.head.curvature(&at.outputs, &self.shared, &at.gradient, score);

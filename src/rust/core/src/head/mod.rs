@@ -78,6 +78,13 @@ capabilities! {
     dispersion,
 }
 
+impl Capabilities {
+    /// Whether the loss is a log-likelihood only once it is divided by the spread of the errors.
+    pub fn has_free_scale(self) -> bool {
+        self.dispersion || self.quantiles
+    }
+}
+
 type Build = fn(Arc<Labels>, &HeadSpec) -> Result<Box<dyn Head>>;
 
 #[derive(Clone, Copy)]
@@ -185,6 +192,13 @@ pub trait Head: Fork + Send + Sync {
 
     /// The loss summed over the batch. [`Labels::information`] is its weight.
     fn loss(&mut self, batch: Batch) -> f64;
+
+    /// As [`Self::loss`], for a caller that wants no gradient.
+    fn loss_at(&mut self, outputs: &[f64], shared: &[f64]) -> f64 {
+        let (gradient, shared_gradient) =
+            (&mut vec![0.0; outputs.len()], &mut vec![0.0; shared.len()]);
+        self.loss(Batch { outputs, shared, gradient, shared_gradient })
+    }
 
     /// By row: about the second derivative of the loss in one output. The last loss was at these
     /// values, and gave `gradient`. This difference suits a loss that is a sum over rows.

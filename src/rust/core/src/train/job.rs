@@ -4,7 +4,7 @@ use super::Offsets;
 use super::pass::Plan;
 use super::whitening::{self, Whitening};
 use crate::error::{Error, Result, require};
-use crate::head::{Head, NullModel};
+use crate::head::{self, Capabilities, Head, NullModel};
 use crate::inputs::{Columns, Encoder, Features};
 use crate::labels::Labels;
 use crate::model::Precision;
@@ -23,6 +23,7 @@ pub struct Job<'a, T> {
     pub labels: Arc<Labels>,
     /// Each network takes a fork of it.
     pub head: Box<dyn Head>,
+    pub can: Capabilities,
     pub null: NullModel,
     pub offsets: &'a Offsets,
     pub network: Network,
@@ -76,7 +77,8 @@ impl<'a, T: Real> Job<'a, T> {
         if !spec.intercept {
             null.centre.fill(0.0);
         }
-        Ok(Self { x, spec, labels, head, null, offsets, network, features, whitening })
+        let can = head::find(&spec.head.name)?.can;
+        Ok(Self { x, spec, labels, head, can, null, offsets, network, features, whitening })
     }
 
     /// The network's weights and the head's parameters.

@@ -1,7 +1,7 @@
 //! Fits a model's head to other rows, leaving what its members learned as it is.
 
 use crate::error::{Result, intact, require};
-use crate::head::{self, Batch, HeadSpec};
+use crate::head::{self, HeadSpec};
 use crate::inputs::Columns;
 use crate::labels::Labels;
 use crate::model::Model;
@@ -78,12 +78,7 @@ pub fn recalibrate(
         outputs = vec![0.0; labels.rows * width];
         model.outputs(x, &labels.offset, 1, &mut outputs)?;
     }
-    let loss = head.loss(Batch {
-        outputs: &outputs,
-        shared: &shared,
-        gradient: &mut vec![0.0; outputs.len()],
-        shared_gradient: &mut vec![0.0; shared.len()],
-    });
+    let loss = head.loss_at(&outputs, &shared);
     model.head = head.save(&outputs, &shared).named(&model.head.name);
     Ok(Recalibrated { model, outputs, loss, slope })
 }

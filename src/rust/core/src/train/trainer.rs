@@ -4,7 +4,7 @@ use super::member::{Assignment, Member, Which, has_diverged};
 use super::validation::Scorer;
 use super::{Fitted, Job};
 use crate::error::Result;
-use crate::head::{self, Batch, SavedHead};
+use crate::head::SavedHead;
 use crate::model::{self, Kind, Model, Networks};
 use crate::optim::Stop;
 use crate::parallel;
@@ -20,8 +20,7 @@ pub struct Trainer<'a, T> {
     scorer: Option<Scorer<'a>>,
     /// The pooled held-out loss of each epoch.
     validation: Vec<f64>,
-    /// The lowest of them, and the last epoch that gained enough to go on.
-    lowest: f64,
+    /// The last epoch that gained enough to go on.
     gainful_epoch: usize,
     kept_epoch: usize,
     stop: Option<Stop>,
@@ -66,16 +65,7 @@ impl<'a, T: Real> Trainer<'a, T> {
     pub fn new(job: Job<'a, T>, scorer: Option<Scorer<'a>>) -> Self {
         let (members, stop) =
             (build_members(&job), (job.spec.training.epochs == 0).then_some(Stop::Limit));
-        Self {
-            job,
-            members,
-            scorer,
-            validation: Vec::new(),
-            lowest: f64::INFINITY,
-            gainful_epoch: 0,
-            kept_epoch: 0,
-            stop,
-        }
+        Self { job, members, scorer, validation: Vec::new(), gainful_epoch: 0, kept_epoch: 0, stop }
     }
 
     pub fn run(mut self, blends: bool) -> Result<Trained> {
@@ -112,14 +102,12 @@ impl<'a, T: Real> Trainer<'a, T> {
         self.validation.push(loss);
         let epoch = self.validation.len();
         // Half a mean square is a log-likelihood once it is divided by the errors' variance.
-        let can = head::find(&self.job.spec.head.name).ok()?.can;
-        let unit = if can.dispersion || can.quantiles { 2.0 * loss } else { 1.0 };
+        let unit = if self.job.can.has_free_scale() { 2.0 * loss } else { 1.0 };
         if epoch == 1 || loss < self.validation[self.gainful_epoch - 1] - unit * stopping.least_gain
         {
             self.gainful_epoch = epoch;
         }
-        self.lowest = self.lowest.min(loss);
-        if loss <= self.lowest + tolerance {
+        if loss <= self.validation.iter().copied().fold(loss, f64::min) + tolerance {
             self.kept_epoch = epoch;
             self.members.iter_mut().for_each(Member::keep_current);
         }
@@ -162,7 +150,6 @@ impl<'a, T: Real> Trainer<'a, T> {
     fn held_out(&mut self, values: &[f64]) -> (Vec<f64>, Vec<u32>) {
         let (job, width) = (&self.job, self.job.network.outputs());
         parallel::each(self.members.iter_mut(), |member| _ = member.score(job, Which::Best, 1));
-        let has_baseline = head::find(&job.spec.head.name).is_ok_and(|entry| entry.can.baseline);
         let (mut means, mut counts) = (values.to_vec(), vec![0.0; job.labels.rows]);
         for pass in self.members.iter().filter_map(|member| member.held_out.as_ref()) {
             pass.outputs().for_each(|(row, _)| counts[row] += 1.0);
@@ -174,7 +161,7 @@ impl<'a, T: Real> Trainer<'a, T> {
                 });
                 // Beside a baseline hazard of its own, a member's level is arbitrary.
                 let excess = own.clone().map(|(_, at, value)| value - values[at]).sum::<f64>();
-                let level = f64::from(has_baseline) * excess / pass.outputs().count() as f64;
+                let level = f64::from(job.can.baseline) * excess / pass.outputs().count() as f64;
                 for (row, at, value) in own.filter(|own| (own.2 - level).is_finite()) {
                     means[at] += (value - level - means[at]) / counts[row];
                 }
@@ -249,10 +236,7 @@ impl<'a, T: Real> Trainer<'a, T> {
         let (mut model, shared, loss) = loop {
             let (model, shared) = self.model(which);
             let computed = model.write_outputs(self.job.x, &labels.offset, &mut outputs);
-            let (gradient, shared_gradient) =
-                (&mut vec![0.0; outputs.len()], &mut vec![0.0; shared.len()]);
-            let batch = Batch { outputs: &outputs, shared: &shared, gradient, shared_gradient };
-            let loss = self.members[0].training.head.loss(batch);
+            let loss = self.members[0].training.head.loss_at(&outputs, &shared);
             let sound = computed.is_ok() && outputs.iter().all(|output| output.is_finite());
             if which == Which::Best
                 || (sound

@@ -1,7 +1,7 @@
 //! Rows from outside the training data, whose loss decides when training stops.
 
 use crate::error::{Result, require};
-use crate::head::{self, Batch, Head, HeadSpec};
+use crate::head::{self, Head, HeadSpec};
 use crate::inputs::Columns;
 use crate::labels::Labels;
 use crate::model::{Member, Model};
@@ -53,8 +53,6 @@ impl<'a> Scorer<'a> {
         if model.write_outputs(self.x, &self.labels.offset, &mut outputs).is_err() {
             return f64::INFINITY;
         }
-        let (gradient, shared_gradient) = (&mut vec![0.0; outputs.len()], &mut shared.to_vec());
-        shared_gradient.fill(0.0);
-        self.head.loss(Batch { outputs: &outputs, shared, gradient, shared_gradient })
+        self.head.loss_at(&outputs, shared)
     }
 }

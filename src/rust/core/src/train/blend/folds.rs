@@ -54,7 +54,7 @@ impl<'a> CrossFit<'a> {
         let (labels, all) = (problem.labels, problem.labels.all_rows());
         let events = labels.information(&all) * problem.weight_scale;
         // With more columns than rows a round costs most, and later ones change least.
-        let (rounds, fold_rounds) = if problem.design.is_wide() { (6, 2) } else { (12, 3) };
+        let (rounds, fold_rounds) = if problem.design.outnumbers_rows() { (6, 2) } else { (12, 3) };
         let mut whole = Fit::new(&problem);
         head.select(&all);
         whole.run(&problem, &mut *head, &all, rounds);

@@ -14,7 +14,6 @@ use super::Fitted;
 use super::trainer::Trained;
 use crate::additive::Projection;
 use crate::error::Result;
-use crate::head::Batch;
 use crate::inputs::Columns;
 use crate::model::{Kind, Member};
 use crate::parallel;
@@ -50,11 +49,8 @@ impl CrossFit<'_> {
         let mut outputs = problem.outputs(&rows, |row, at| constants[at] + networks(row, at));
         member.add_to(x, &mut outputs)?;
         model.members.push(member);
-        let (shared, gradient) = (&weights.shared[..], &mut vec![0.0; outputs.len()]);
-        let shared_gradient = &mut vec![0.0; shared.len()];
-        fitted.loss =
-            self.head.loss(Batch { outputs: &outputs, shared, gradient, shared_gradient });
-        model.head = self.head.save(&outputs, shared).named(&model.head.name);
+        fitted.loss = self.head.loss_at(&outputs, &weights.shared);
+        model.head = self.head.save(&outputs, &weights.shared).named(&model.head.name);
 
         let level = |at: usize| {
             let offset = if at < null.scores { labels.mean_offset() } else { 0.0 };
