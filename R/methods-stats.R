@@ -5,7 +5,8 @@
 #'   nothing to those before it has `NA`. Competing causes have a column each, and so has each of
 #'   deephit's time shapes. For a plain network, one matrix for each layer, with the biases in its
 #'   first row, in the data's units. For an ensemble, such a list for each member; the `"auto"`
-#'   recipe's are on its own scale. For a network with [linear()] terms, their coefficients.
+#'   recipe's are on its own scale, and leave out its additive model. For a network with [linear()]
+#'   terms, their coefficients.
 #' * `fitted()`: `predict()` for the training rows.
 #' * `residuals()`: observed less fitted. For survival these are martingale residuals, with a column
 #'   for each competing cause. `"deviance"` residuals are those of `coxph` and `glm`. `"schoenfeld"`
@@ -16,6 +17,9 @@
 #'   stopped early or averaged, and so are `AIC()` and `BIC()`: compare such fits with [net_cv()].
 #' * `deviance()`: as in `glm`, or for survival minus twice the log-likelihood.
 #' * `summary()`: adds the table of coefficients, the options used and the fit to the training rows.
+#'   For the default recipe it also holds the `effects` of the 50 strongest variables (strength,
+#'   shape and one contrast), the share of `interactions`, and the score on `held_out` rows. That
+#'   score is a little optimistic, since those rows also chose when to stop and weighed the members.
 #'
 #' For standard errors see [vcov.net_fit()].
 #'

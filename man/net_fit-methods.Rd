@@ -57,7 +57,8 @@ See above.
 nothing to those before it has \code{NA}. Competing causes have a column each, and so has each of
 deephit's time shapes. For a plain network, one matrix for each layer, with the biases in its
 first row, in the data's units. For an ensemble, such a list for each member; the \code{"auto"}
-recipe's are on its own scale. For a network with \code{\link[=linear]{linear()}} terms, their coefficients.
+recipe's are on its own scale, and leave out its additive model. For a network with \code{\link[=linear]{linear()}}
+terms, their coefficients.
 \item \code{fitted()}: \code{predict()} for the training rows.
 \item \code{residuals()}: observed less fitted. For survival these are martingale residuals, with a column
 for each competing cause. \code{"deviance"} residuals are those of \code{coxph} and \code{glm}. \code{"schoenfeld"}
@@ -68,6 +69,9 @@ of a network's \code{\link[=linear]{linear()}} columns and its score: see \code{
 stopped early or averaged, and so are \code{AIC()} and \code{BIC()}: compare such fits with \code{\link[=net_cv]{net_cv()}}.
 \item \code{deviance()}: as in \code{glm}, or for survival minus twice the log-likelihood.
 \item \code{summary()}: adds the table of coefficients, the options used and the fit to the training rows.
+For the default recipe it also holds the \code{effects} of the 50 strongest variables (strength,
+shape and one contrast), the share of \code{interactions}, and the score on \code{held_out} rows. That
+score is a little optimistic, since those rows also chose when to stop and weighed the members.
 }
 }
 \details{

@@ -5,7 +5,7 @@
 \alias{survnet-package}
 \title{survnet: Neural Networks for Survival Analysis, Classification and Regression}
 \description{
-Fits feed-forward neural networks to censored times, classes and means, with an engine written in 'Rust'. Survival models include the exact Cox partial likelihood, piecewise and discrete hazards, and accelerated failure times, with case weights, delayed entry, competing risks and several states. Chosen terms get hazard ratios with confidence intervals. The default is an early-stopped ensemble that needs no tuning. Fits can be validated, explained, plotted and saved.
+Fits feed-forward neural networks to censored times, classes and means, with an engine written in 'Rust'. Survival models include the exact Cox partial likelihood, piecewise and discrete hazards, and accelerated failure times, with case weights, delayed entry, competing risks and several states. Chosen terms get hazard ratios with confidence intervals. The default, networks beside an additive model, needs no tuning. Fits can be validated, explained, plotted and saved.
 }
 \author{
 \strong{Maintainer}: The survnet authors \email{maintainers@users.noreply.survnet.example} [copyright holder]
