@@ -2,6 +2,8 @@
 //!
 //! The standard `exp` and `ln` are calls into the C library, which keep a loop scalar.
 
+use pulp::Simd;
+use pulp::bytemuck::Pod;
 use std::f64::consts::{FRAC_1_SQRT_2, LN_2, LOG2_E};
 
 /// Compiles the block for each instruction set, and picks one at run time.
@@ -22,11 +24,21 @@ pub(crate) fn dispatch<R>(work: impl FnOnce() -> R) -> R {
     pulp::Arch::new().dispatch(work)
 }
 
-pub trait Real: ndarray::NdFloat + Default {
+pub trait Real: ndarray::NdFloat + Default + Pod {
+    /// A register full of them.
+    type Vector<S: Simd>: Pod;
     /// Inputs are clamped to this size, so that sums of their products stay finite.
     const LIMIT: f64;
     fn of(value: f64) -> Self;
     fn wide(self) -> f64;
+    fn splat<S: Simd>(self, simd: S) -> Self::Vector<S>;
+    /// a * b + c
+    fn mul_add_lanes<S: Simd>(
+        simd: S,
+        a: Self::Vector<S>,
+        b: Self::Vector<S>,
+        c: Self::Vector<S>,
+    ) -> Self::Vector<S>;
     /// e^self as a numerator and a denominator, so that a caller with a division of its own can
     /// merge the two. Good to a few units in the last place, and never infinite or subnormal.
     fn exp_fraction(self) -> (Self, Self);
@@ -56,8 +68,10 @@ fn polynomial<T: Real, const N: usize>(x: T, coefficients: [f64; N]) -> T {
 }
 
 macro_rules! real {
-    ($float:ty, limit $limit:expr, range $range:expr, ln2 $ln2:expr, even $even:expr, odd $odd:expr) => {
+    ($float:ty, simd $vector:ident $splat:ident $mul_add:ident, limit $limit:expr,
+     range $range:expr, ln2 $ln2:expr, even $even:expr, odd $odd:expr) => {
         impl Real for $float {
+            type Vector<S: Simd> = S::$vector;
             const LIMIT: f64 = $limit;
 
             #[inline(always)]
@@ -68,6 +82,21 @@ macro_rules! real {
             #[inline(always)]
             fn wide(self) -> f64 {
                 self.into()
+            }
+
+            #[inline(always)]
+            fn splat<S: Simd>(self, simd: S) -> S::$vector {
+                simd.$splat(self)
+            }
+
+            #[inline(always)]
+            fn mul_add_lanes<S: Simd>(
+                simd: S,
+                a: S::$vector,
+                b: S::$vector,
+                c: S::$vector,
+            ) -> S::$vector {
+                simd.$mul_add(a, b, c)
             }
 
             #[inline(always)]
@@ -91,9 +120,11 @@ macro_rules! real {
 
 // ln 2 is split so that its head times a whole number is exact. The polynomials are the even and
 // odd parts of Pade's approximants of orders 3 and 6.
-real!(f32, limit 1e15, range 86.0, ln2 [355.0 / 512.0, -2.121_944_4e-4],
+real!(f32, simd f32s splat_f32s mul_add_e_f32s, limit 1e15, range 86.0,
+    ln2 [355.0 / 512.0, -2.121_944_4e-4],
     even [1.0, 0.1], odd [0.5, 1.0 / 120.0]);
-real!(f64, limit 1e100, range 707.0, ln2 [0.693_147_180_369_123_8, 1.908_214_929_270_587_7e-10],
+real!(f64, simd f64s splat_f64s mul_add_e_f64s, limit 1e100, range 707.0,
+    ln2 [0.693_147_180_369_123_8, 1.908_214_929_270_587_7e-10],
     even [1.0, 5.0 / 44.0, 1.0 / 792.0, 1.0 / 665_280.0], odd [0.5, 1.0 / 66.0, 1.0 / 15_840.0]);
 
 /// The logarithm of a positive, normal number.

@@ -1,5 +1,6 @@
 //! Matrices in memory and every product of them. The package's only `unsafe` is here.
 
+mod sparse;
 mod thin;
 
 use crate::parallel;
@@ -73,6 +74,30 @@ pub fn multiply<T: Real>(
             false,
             gemm::Parallelism::None,
         );
+    }
+}
+
+/// How many of a left factor's values are zero.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Zeros {
+    Few,
+    /// About half, or more.
+    Many,
+}
+
+impl Zeros {
+    /// As [`multiply`], skipping the zeros where that is faster.
+    pub fn multiply<T: Real>(
+        self,
+        mut target: ArrayViewMut2<T>,
+        write: Write,
+        left: ArrayView2<T>,
+        right: ArrayView2<T>,
+    ) {
+        assert!(left.nrows() == target.nrows() && right.dim() == (left.ncols(), target.ncols()));
+        if self == Self::Few || sparse::multiply(target.view_mut(), write, left, right).is_none() {
+            multiply(target, write, left, right);
+        }
     }
 }
 

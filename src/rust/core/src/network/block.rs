@@ -1,9 +1,9 @@
 //! The forward and backward pass over a block of rows small enough to stay in cache.
 
 use super::{Layer, Network, Transposed};
-use crate::activation::Dropout;
+use crate::activation::{Activation, Dropout};
 use crate::inputs::Entries;
-use crate::linalg::{Buffer, Layout, Write};
+use crate::linalg::{Buffer, Layout, Write, Zeros};
 use crate::real::Real;
 use ndarray::{ArrayView2, ArrayViewMut2};
 
@@ -62,6 +62,11 @@ impl Network {
         self.inputs() as f64 + 3.0 * self.layers.iter().map(|layer| layer.units as f64).sum::<f64>()
     }
 
+    /// How many zeros to expect in a layer's values, and in the gradient in its sums.
+    fn zeros(&self, is_hidden: bool) -> Zeros {
+        if is_hidden && self.activation == Activation::Relu { Zeros::Many } else { Zeros::Few }
+    }
+
     pub(crate) fn layout(&self) -> Layout {
         let narrow = self.hidden().iter().all(|layer| layer.units < 24);
         if narrow { Layout::ColumnMajor } else { Layout::RowMajor }
@@ -99,7 +104,8 @@ impl<T: Real> Block<T> {
         for (depth, layer) in network.layers.iter().enumerate() {
             let (below, above) = self.values.split_at_mut(depth + 1);
             let sums = above[0].slice_mut(rows * layer.units);
-            layer.forward(weights, below[depth].input_of(layer, rows), self.layout, sums);
+            let input = below[depth].input_of(layer, rows);
+            layer.forward(weights, input, network.zeros(depth > 0), self.layout, sums);
             if let (0, Some(lookup), Some(entries)) = (depth, &network.lookup, entries) {
                 entries.forward(lookup, weights, self.layout, sums);
             }
@@ -109,7 +115,7 @@ impl<T: Real> Block<T> {
                 }
                 network.activation.apply(sums, dropout.branch(depth));
             } else if let Some(path) = &network.linear_path {
-                path.forward(weights, below[0].input_of(path, rows), self.layout, sums);
+                path.forward(weights, below[0].input_of(path, rows), Zeros::Few, self.layout, sums);
             }
         }
         let outputs = self.values[last + 1].slice_mut(rows * network.outputs());
@@ -132,11 +138,12 @@ impl<T: Real> Block<T> {
         for (depth, layer) in network.layers.iter().enumerate().rev() {
             let (input, grad_output) =
                 (&self.values[depth], self.layout.view(above, rows, layer.units));
-            layer.gradient(input.input_of(layer, rows), grad_output, ones, write, gradient);
+            let zeros = network.zeros(depth < network.hidden().len());
+            layer.gradient(input.input_of(layer, rows), grad_output, zeros, ones, write, gradient);
             if depth > 0 {
                 let (grad_input, values) =
                     (&mut below[..rows * layer.inputs], &input.buffer[input.ones..]);
-                layer.backward(transposed.of(layer), grad_output, self.layout, grad_input);
+                layer.backward(transposed.of(layer), grad_output, zeros, self.layout, grad_input);
                 network.activation.backward(
                     grad_input,
                     values,

@@ -1,7 +1,7 @@
 //! One dense layer. Values are rows x units matrices.
 
 use crate::activation::{Activation, Dropout};
-use crate::linalg::{Layout, Write, multiply};
+use crate::linalg::{Layout, Write, Zeros, multiply};
 use crate::real::Real;
 use ndarray::ArrayView2;
 use std::ops::Range;
@@ -36,6 +36,7 @@ impl Layer {
         &self,
         weights: &[T],
         input: ArrayView2<T>,
+        zeros: Zeros,
         layout: Layout,
         sums: &mut [T],
     ) {
@@ -47,14 +48,15 @@ impl Layer {
         if write == Write::Add && self.bias {
             layout.repeat_row(biases, sums);
         }
-        multiply(layout.view_mut(sums, rows, self.units), write, input, matrix);
+        zeros.multiply(layout.view_mut(sums, rows, self.units), write, input, matrix);
     }
 
-    /// The gradient in this layer's weights, from `gradients`, the gradient in its sums.
+    /// The gradient in this layer's weights, from `grad_output`, the gradient in its sums.
     pub(crate) fn gradient<T: Real>(
         &self,
         input: ArrayView2<T>,
         grad_output: ArrayView2<T>,
+        zeros: Zeros,
         ones: &[T],
         write: Write,
         gradient: &mut [T],
@@ -70,7 +72,7 @@ impl Layer {
         }
         let weights = &mut gradient[self.multipliers(&input)];
         let weights = Layout::RowMajor.view_mut(weights, input.ncols(), self.units);
-        multiply(weights, write, input.t(), grad_output);
+        zeros.multiply(weights.reversed_axes(), write, grad_output.t(), input);
     }
 
     /// Writes the gradient in this layer's inputs. `transposed` holds the weights, units x inputs.
@@ -78,11 +80,12 @@ impl Layer {
         &self,
         transposed: ArrayView2<T>,
         grad_output: ArrayView2<T>,
+        zeros: Zeros,
         layout: Layout,
         below: &mut [T],
     ) {
         let below = layout.view_mut(below, grad_output.nrows(), self.inputs);
-        multiply(below, Write::Replace, grad_output, transposed);
+        zeros.multiply(below, Write::Replace, grad_output, transposed);
     }
 }
 
@@ -102,7 +105,7 @@ impl Step<'_> {
     /// The sums, and their activations.
     pub fn forward(&self, activation: Activation) -> (Vec<f64>, Vec<f64>) {
         let mut sums = vec![0.0; self.rows * self.layer.units];
-        self.layer.forward(self.weights, self.input(), Layout::RowMajor, &mut sums);
+        self.layer.forward(self.weights, self.input(), Zeros::Few, Layout::RowMajor, &mut sums);
         let mut values = sums.clone();
         activation.apply(&mut values, Dropout::default());
         (sums, values)
@@ -111,7 +114,14 @@ impl Step<'_> {
     pub fn gradient(&self, grad_output: &[f64]) -> Vec<f64> {
         let grad_output = Layout::RowMajor.view(grad_output, self.rows, self.layer.units);
         let (ones, mut gradient) = (vec![1.0; self.rows], vec![0.0; self.weights.len()]);
-        self.layer.gradient(self.input(), grad_output, &ones, Write::Replace, &mut gradient);
+        self.layer.gradient(
+            self.input(),
+            grad_output,
+            Zeros::Few,
+            &ones,
+            Write::Replace,
+            &mut gradient,
+        );
         gradient
     }
 
@@ -123,7 +133,7 @@ impl Step<'_> {
         let Layer { inputs, units, .. } = self.layer;
         let transposed =
             Layout::ColumnMajor.view(&self.weights[self.layer.weights()], units, inputs);
-        self.layer.backward(transposed, grad_output, Layout::RowMajor, &mut result);
+        self.layer.backward(transposed, grad_output, Zeros::Few, Layout::RowMajor, &mut result);
         below.backward(&mut result, &values, sums_below, 0.0);
         result
     }
