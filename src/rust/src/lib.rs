@@ -12,6 +12,9 @@ mod tutorial;
 
 use extendr_api::prelude::*;
 
+#[global_allocator]
+static ALLOCATOR: survnet_core::HugePages = survnet_core::HugePages;
+
 extendr_module! {
     mod survnet;
     use explain;

@@ -24,3 +24,5 @@ pub mod sampling;
 pub mod spec;
 pub mod survival;
 pub mod train;
+
+pub use linalg::HugePages;

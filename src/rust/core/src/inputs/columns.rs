@@ -1,6 +1,7 @@
 //! Predictors, borrowed from the caller in the form that it holds them.
 
 use crate::error::{Result, require};
+use crate::linalg::prefetch;
 use std::borrow::Cow;
 use std::ops::Range;
 
@@ -25,6 +26,14 @@ pub enum Column<'a> {
 }
 
 impl<'a> Column<'a> {
+    /// Says that `range` will soon be read.
+    #[inline(always)]
+    pub fn prefetch(self, range: Range<usize>) {
+        if let Self::Dense(values) = self {
+            prefetch(&values[range]);
+        }
+    }
+
     /// The values of `range`. Only a column that is not dense writes them to `scratch`.
     #[inline(always)]
     pub fn read<'b>(self, range: Range<usize>, scratch: &'b mut [f64]) -> &'b [f64]

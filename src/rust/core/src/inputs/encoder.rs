@@ -33,6 +33,8 @@ pub struct PiecewiseLinear {
 
 /// The most rows that are encoded at once.
 const PART: usize = 256;
+/// Columns are fetched this far ahead of their turn.
+const AHEAD: usize = 1;
 
 impl Encoder {
     pub fn check(&self, columns: usize) -> Result<()> {
@@ -98,8 +100,12 @@ impl Encoder {
         vectorised!(for (input, target) in inputs.zip(target.chunks_exact_mut(stride)) {
             let flag = input.checked_sub(self.dense.len());
             let column = x.column(flag.map_or_else(|| self.dense[input], |at| self.flagged[at]));
+            let ahead = self.dense.get(input + AHEAD).map(|&later| x.column(later));
             for (part, target) in target[..rows.len()].chunks_mut(PART).enumerate() {
                 let first = rows.start + part * PART;
+                if let Some(later) = ahead {
+                    later.prefetch(first..first + target.len());
+                }
                 let values = column.read(first..first + target.len(), &mut scratch);
                 if flag.is_some() {
                     for (target, x) in target.iter_mut().zip(values) {

@@ -1,12 +1,13 @@
 //! Matrices in memory and every product of them. The package's only `unsafe` is here.
 
+mod memory;
 mod sparse;
 mod thin;
 
-use crate::parallel;
+pub use memory::{Buffer, HugePages, map_pages, prefetch};
+
 use crate::real::{Real, vectorised};
 use ndarray::{Array2, ArrayView1, ArrayView2, ArrayViewMut1, ArrayViewMut2};
-use std::ops::{Deref, DerefMut};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Write {
@@ -95,7 +96,9 @@ impl Zeros {
         right: ArrayView2<T>,
     ) {
         assert!(left.nrows() == target.nrows() && right.dim() == (left.ncols(), target.ncols()));
-        if self == Self::Few || sparse::multiply(target.view_mut(), write, left, right).is_none() {
+        let sparse = sparse::Product::new(target.view_mut(), write, left.view(), right.view());
+        let sparse = sparse.filter(|_| self == Self::Many);
+        if sparse.and_then(|product| pulp::Arch::new().dispatch(product)).is_none() {
             multiply(target, write, left, right);
         }
     }
@@ -148,74 +151,6 @@ pub fn convert<A: Copy, B>(
             })
         }
         _ => target.zip_mut_with(&source, |to, &from| *to = f(from)),
-    }
-}
-
-/// Readies a large, fresh array, whose contents do not matter yet. On Linux it gets huge pages,
-/// which cost a fraction to map and to read at random. Threads map their own parts here: if two
-/// met at a new page later, both would clear it.
-#[allow(unsafe_code)]
-pub fn map_pages<T: Real>(values: &mut [T]) {
-    const PAGE: usize = 1 << 12;
-    const HUGE_PAGE: usize = 1 << 21;
-    let skipped = values.as_ptr().addr().wrapping_neg() % HUGE_PAGE;
-    let length = size_of_val(values).saturating_sub(skipped) / HUGE_PAGE * HUGE_PAGE;
-    if length > 0 {
-        // SAFETY: the range is whole pages inside `values`, and the advice changes no contents.
-        // If the kernel declines, nothing happens.
-        #[cfg(target_os = "linux")]
-        unsafe {
-            libc::madvise(
-                values.as_mut_ptr().byte_add(skipped).cast(),
-                length,
-                libc::MADV_HUGEPAGE,
-            );
-        }
-        let (start, pages) = values.split_at_mut(skipped / size_of::<T>());
-        let parts = pages.chunks_mut(HUGE_PAGE / size_of::<T>());
-        let touch = |part: &mut [T]| {
-            part.iter_mut().step_by(PAGE / size_of::<T>()).for_each(|value| *value = T::zero());
-        };
-        parallel::both(|| touch(start), || parallel::each(parts, touch));
-    }
-}
-
-/// Zeros that start on a cache line, so that no vector load straddles two.
-pub struct Buffer<T> {
-    storage: Vec<T>,
-    start: usize,
-}
-
-impl<T: Real> Buffer<T> {
-    pub fn zeros(len: usize) -> Self {
-        const LINE: usize = 64;
-        let mut storage = vec![T::zero(); len + LINE / size_of::<T>()];
-        let start = storage.as_ptr().addr().wrapping_neg() % LINE / size_of::<T>();
-        storage.truncate(start + len);
-        map_pages(&mut storage);
-        Self { storage, start }
-    }
-
-    pub fn from_wide(values: &[f64]) -> Self {
-        let mut buffer = Self::zeros(values.len());
-        buffer.iter_mut().zip(values).for_each(|(to, &from)| *to = T::of(from));
-        buffer
-    }
-}
-
-impl<T> Deref for Buffer<T> {
-    type Target = [T];
-
-    #[inline(always)]
-    fn deref(&self) -> &[T] {
-        &self.storage[self.start..]
-    }
-}
-
-impl<T> DerefMut for Buffer<T> {
-    #[inline(always)]
-    fn deref_mut(&mut self) -> &mut [T] {
-        &mut self.storage[self.start..]
     }
 }
 

@@ -9,7 +9,7 @@ use crate::real::Real;
 use ndarray::{ArrayView2, ArrayViewMut2, s};
 use pulp::bytemuck::{Zeroable, cast_slice_mut};
 use pulp::{Simd, WithSimd};
-use std::cell::RefCell;
+use std::cell::Cell;
 
 /// The registers that a tile's line may fill. With fewer, each sum would wait for its last
 /// addition, and the dense product would win. With more, they would not all fit.
@@ -23,28 +23,8 @@ const TILES: usize = 8;
 const LEAST: usize = 32;
 
 thread_local! {
-    /// Room for a tile and the sums, with registers of up to 64 bytes.
-    static SCRATCH: RefCell<Buffer<f64>> =
-        RefCell::new(Buffer::zeros((MASK_BITS + ROWS) * WIDTHS[3] * 8));
-}
-
-/// Writes the product if its shape and layout suit. No value decides that, and no row's result
-/// depends on another row.
-pub fn multiply<T: Real>(
-    target: ArrayViewMut2<T>,
-    write: Write,
-    left: ArrayView2<T>,
-    right: ArrayView2<T>,
-) -> Option<()> {
-    let ((rows, depth), by_row) = (left.dim(), left.is_standard_layout());
-    target.as_slice_memory_order().filter(|_| rows.min(depth) >= LEAST)?;
-    let steps = if by_row { [depth, 1] } else { [1, rows] };
-    let left = Left { values: left.to_slice_memory_order()?, steps };
-    let right = right.to_slice()?;
-    SCRATCH.with_borrow_mut(|scratch| {
-        let scratch = cast_slice_mut(scratch);
-        pulp::Arch::new().dispatch(Product { target, write, left, right, depth, scratch })
-    })
+    /// Room for a tile and the sums, which is too large to clear for each product.
+    static SCRATCH: Cell<Option<Buffer<f64>>> = const { Cell::new(None) };
 }
 
 #[derive(Clone, Copy)]
@@ -65,17 +45,19 @@ impl<T: Real> Left<'_, T> {
     #[inline(always)]
     fn mask(self, count: usize, masks: &mut [u64]) {
         let bit = |value: T, at: usize| if value != T::zero() { 1u32 << at } else { 0 };
+        let bits = |run: &[T]| run.iter().zip(0..).fold(0, |all, (&x, at)| all | bit(x, at));
         let mut halves = [[0u32; ROWS]; 2];
         for (halves, start) in halves.iter_mut().zip((0..count).step_by(32)) {
             let (halves, count) = (&mut halves[..masks.len()], 32.min(count - start));
-            for at in 0..if self.steps[1] == 1 { 0 } else { count } {
-                let column = self.starting_at(0, start + at).values;
-                halves.iter_mut().zip(column).for_each(|(half, &value)| *half |= bit(value, at));
+            if self.steps[1] > 1 {
+                for at in 0..count {
+                    let column = self.starting_at(0, start + at).values;
+                    halves.iter_mut().zip(column).for_each(|(half, &x)| *half |= bit(x, at));
+                }
+                continue;
             }
-            for (row, half) in halves.iter_mut().enumerate().filter(|_| self.steps[1] == 1) {
+            for (row, half) in halves.iter_mut().enumerate() {
                 let values = self.starting_at(row, start).values;
-                let bits =
-                    |values: &[T]| values.iter().zip(0..).fold(0, |all, (&x, at)| all | bit(x, at));
                 *half = match values.first_chunk::<32>() {
                     Some(run) => bits(run) & (u32::MAX >> (32 - count)),
                     None => bits(&values[..count]),
@@ -88,16 +70,17 @@ impl<T: Real> Left<'_, T> {
     }
 }
 
-struct Product<'a, 'b, T> {
+/// Running it gives `None` if the dense product would be faster. Only the shape decides that, and
+/// no row's result depends on another row.
+pub struct Product<'a, T> {
     target: ArrayViewMut2<'a, T>,
     write: Write,
-    left: Left<'b, T>,
-    right: &'b [T],
+    left: Left<'a, T>,
+    right: &'a [T],
     depth: usize,
-    scratch: &'b mut [T],
 }
 
-impl<T: Real> WithSimd for Product<'_, '_, T> {
+impl<T: Real> WithSimd for Product<'_, T> {
     type Output = Option<()>;
 
     #[inline(always)]
@@ -117,12 +100,28 @@ impl<T: Real> WithSimd for Product<'_, '_, T> {
     }
 }
 
-impl<T: Real> Product<'_, '_, T> {
+impl<'a, T: Real> Product<'a, T> {
+    /// All three matrices must be contiguous, and `right` row-major.
+    pub fn new(
+        target: ArrayViewMut2<'a, T>,
+        write: Write,
+        left: ArrayView2<'a, T>,
+        right: ArrayView2<'a, T>,
+    ) -> Option<Self> {
+        let (rows, depth) = left.dim();
+        target.as_slice_memory_order().filter(|_| rows.min(depth) >= LEAST)?;
+        let steps = if left.is_standard_layout() { [depth, 1] } else { [1, rows] };
+        let left = Left { values: left.to_slice_memory_order()?, steps };
+        Some(Self { target, write, left, right: right.to_slice()?, depth })
+    }
+
     #[inline(always)]
     fn run<S: Simd, const WIDTH: usize>(mut self, simd: S) {
         let ((rows, columns), line) = (self.target.dim(), size_of::<[T::Vector<S>; WIDTH]>());
         let (height, width) = (MASK_BITS.min(TILE_BYTES / line), line / size_of::<T>());
-        let (tile, sums) = self.scratch.split_at_mut(MASK_BITS * width);
+        let room = || Buffer::zeros((MASK_BITS + ROWS) * size_of::<[S::f64s; WIDTHS[3]]>() / 8);
+        let mut scratch = SCRATCH.take().unwrap_or_else(room);
+        let (tile, sums) = cast_slice_mut(&mut scratch).split_at_mut(MASK_BITS * width);
         let mut masks = [[0; ROWS]; TILES];
         for first_row in (0..rows).step_by(ROWS) {
             let band = first_row..rows.min(first_row + ROWS);
@@ -151,6 +150,7 @@ impl<T: Real> Product<'_, '_, T> {
                 }
             }
         }
+        SCRATCH.set(Some(scratch));
     }
 }
 
@@ -193,5 +193,50 @@ fn store<T: Real>(sums: &[T], width: usize, write: Write, mut target: ArrayViewM
             (false, Write::Add) => lane.zip(rows.clone()).for_each(|(to, row)| *to += row[at]),
             (false, _) => lane.zip(rows.clone()).for_each(|(to, row)| *to = row[at]),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::linalg::Layout::{ColumnMajor, RowMajor};
+    use rand::{RngExt, SeedableRng};
+
+    /// Returns how many of the random shapes the product took on.
+    fn agrees_with_ndarray<T: Real>(run: impl Fn(Product<T>) -> Option<()>) -> usize {
+        // Another instruction set may have left less room.
+        SCRATCH.take();
+        let mut rng = rand_xoshiro::Xoshiro256PlusPlus::seed_from_u64(1);
+        let mut case = |index: usize| {
+            let mut sizes = [(); 3].map(|()| rng.random_range(LEAST..120));
+            sizes[index % 3] = rng.random_range(LEAST..600);
+            let [rows, depth, columns] = sizes;
+            // Small whole numbers add up exactly in any order.
+            let mut draw = |len: usize, share: f64| -> Vec<T> {
+                let mut one = || rng.random_range(-6..7) * i32::from(rng.random_bool(share));
+                (0..len).map(|_| T::of(one().into())).collect()
+            };
+            let left = draw(rows * depth, [0.0, 0.05, 0.5, 0.5, 1.0][index % 5]);
+            let (right, mut target) = (draw(depth * columns, 1.0), draw(rows * columns, 1.0));
+            let layout = |bit: usize| [RowMajor, ColumnMajor][(index >> bit) & 1];
+            let (left, right) =
+                (layout(0).view(&left, rows, depth), RowMajor.view(&right, depth, columns));
+            let mut target = layout(1).view_mut(&mut target, rows, columns);
+            let (write, kept) = [(Write::Replace, 0.0), (Write::Add, 1.0)][(index >> 2) & 1];
+            let expected = left.dot(&right) + &target * T::of(kept);
+            run(Product::new(target.view_mut(), write, left, right)?)?;
+            assert!(target == expected, "{rows} x {depth} x {columns}, case {index}");
+            Some(())
+        };
+        (0..48).filter_map(&mut case).count()
+    }
+
+    #[test]
+    fn products_are_exact_in_registers_of_every_size() {
+        assert!(agrees_with_ndarray::<f32>(|product| pulp::Scalar128b.vectorize(product)) > 40);
+        assert!(agrees_with_ndarray::<f32>(|product| pulp::Scalar512b.vectorize(product)) > 15);
+        assert!(agrees_with_ndarray::<f64>(|product| pulp::Scalar512b.vectorize(product)) > 30);
+        agrees_with_ndarray::<f32>(|product| pulp::Arch::new().dispatch(product));
+        agrees_with_ndarray::<f64>(|product| pulp::Arch::new().dispatch(product));
     }
 }
