@@ -32,8 +32,8 @@ restricted_means <- function(fit, model, data, times) {
   event_free(model, data, middles) %*% (outer(middles, times, `<`) * diff(knots))
 }
 
-# The `rows` that stand for subjects, in the order of their predictions, with their `weights`; the
-# `count` of subjects; and the effective `size` of the sample that they are.
+# The `rows` that stand for subjects, in the order of their predictions, with their `shares` of the
+# weight and the share at or `below` each; the `count` of subjects; and the effective `size` of the sample that they are.
 averaged_subjects <- function(fit, model, data, y, extras, predictions) {
   weights <- row_weights(own_argument(extras$weights, fit, "weights", data), data)
   id <- row_labels(own_argument(extras$id, fit, "id", data), data, "id")
@@ -55,8 +55,9 @@ averaged_subjects <- function(fit, model, data, y, extras, predictions) {
   if (!is.null(id)) weights <- weights / tabulate(id[rows], max(id))[id]
   rows <- rows[order(rowSums(predictions[rows, , drop = FALSE]), predictions[rows, 1])]
   totals <- by_id(weights[rows], id[rows])
+  shares <- weights[rows] / sum(weights[rows])
   list(
-    rows = rows, weights = weights[rows], count = length(totals),
+    rows = rows, shares = shares, below = cumsum(shares), count = length(totals),
     size = sum(totals)^2 / sum(totals^2)
   )
 }
@@ -87,10 +88,10 @@ own_argument <- function(quosure, fit, name, data) {
 sample_subjects <- function(subjects, values) {
   size <- if (values <= 5) 2000 else if (values <= 50) 1000 else 200
   rows <- subjects$rows
-  shares <- subjects$weights / sum(subjects$weights)
+  shares <- subjects$shares
   thinned <- length(rows) > 5 * size
   if (thinned) {
-    drawn <- rle(findInterval((seq_len(size) - 0.5) / size, cumsum(shares)) + 1)
+    drawn <- rle(findInterval((seq_len(size) - 0.5) / size, subjects$below) + 1)
     rows <- rows[drawn$values]
     shares <- drawn$lengths / size
   }
@@ -101,31 +102,27 @@ sample_subjects <- function(subjects, values) {
 effect_grid <- function(column, subjects, name, given, type, is_category) {
   if (!is.null(dim(column))) abort("{.val {name}} is a matrix, so it cannot be set to one value.")
   if (is_text(column)) column <- readable_column(column)
-  distinct <- sort(unique(column), method = "radix")
   numeric <- is.numeric(unclass(column)) && !is.factor(column) && !is_category
-  grid <- list(values = distinct, reference = 1, continuous = numeric && length(distinct) > 5)
+  continuous <- numeric && (varies_widely(utils::head(column, 100)) || varies_widely(column))
+  distinct <- if (!continuous || !is.null(given)) sort(unique(column), method = "radix")
   if (!is.null(given)) {
-    grid$values <- given_values(given, distinct, name, numeric)
-    grid$continuous <- grid$continuous || !all(grid$values %in% distinct)
-  } else if (all(is.na(column[subjects$rows]))) {
-    abort("{.val {name}} is missing in every row.")
-  } else if (grid$continuous) {
-    quantiles <- function(shares) {
-      unique(observed_quantiles(column[subjects$rows], subjects$weights, shares))
-    }
-    grid$values <- quantiles(if (type == "curve") c(0.025, 1:19 / 20, 0.975) else c(0.25, 0.75))
-    if (length(grid$values) == 1) grid$values <- range(distinct)
-    if (type == "curve") grid$reference <- match(quantiles(0.5), grid$values, nomatch = 1)
+    values <- given_values(given, distinct, name, numeric)
+    return(list(values = values, reference = 1, continuous = continuous || !all(values %in% distinct)))
   }
-  grid
+  averaged <- column[subjects$rows]
+  if (all(is.na(averaged))) abort("{.val {name}} is missing in every row.")
+  if (!continuous) {
+    return(list(values = distinct, reference = 1, continuous = FALSE))
+  }
+  shares <- if (type == "curve") c(0.025, 1:19 / 20, 0.975) else c(0.25, 0.75)
+  quantiles <- engine_quantiles(averaged, subjects$shares, shares)
+  values <- unique(quantiles)
+  if (length(values) == 1) values <- range(column, na.rm = TRUE)
+  reference <- if (type == "curve") match(quantiles[shares == 0.5], values, nomatch = 1) else 1
+  list(values = values, reference = reference, continuous = TRUE)
 }
 
-# The smallest values with at least these `shares` of the weight at or below them.
-observed_quantiles <- function(values, weights, shares) {
-  order <- order(values, na.last = NA)
-  below <- cumsum(weights[order])
-  values[order[findInterval(shares * below[length(below)] * (1 - 1e-12), below) + 1]]
-}
+varies_widely <- function(values) sum(!is.na(unique(values))) > 5
 
 given_values <- function(given, known, name, numeric) {
   values <- if (numeric) given else known[match_text(as.character(given), as.character(known))]
@@ -178,8 +175,12 @@ average_effects <- function(fit, data, question, model = as_scorable(fit), chang
     }), count)
   }
   moments <- function(values, size) {
-    weights <- sample$shares * !is.na(values)
-    mean <- function(values) colSums(weights * values, na.rm = TRUE) / colSums(weights)
+    known <- if (anyNA(values)) !is.na(values)
+    total <- if (is.null(known)) sum(sample$shares) else drop(sample$shares %*% known)
+    mean <- function(values) {
+      if (!is.null(known)) values[!known] <- 0
+      drop(sample$shares %*% values) / total
+    }
     centre <- mean(values)
     variance <- mean((values - rep(centre, each = count))^2) / sample$size
     # The error of a systematic sample shows in the differences between its neighbours.

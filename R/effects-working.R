@@ -99,7 +99,7 @@ effect_coding <- function(values, question, design) {
     # Harrell's (2015) choice of knots.
     shares <- if (sum(events) < 100) c(0.1, 0.5, 0.9) else c(0.05, 0.35, 0.65, 0.95)
     if (sum(events) >= 300) shares <- c(0.05, 0.275, 0.5, 0.725, 0.95)
-    knots <- unique(observed_quantiles(values, weights, shares))
+    knots <- unique(engine_quantiles(values, weights, shares))
     if (length(knots) < 3 && length(points) > 2) {
       knots <- unique(points[ceiling(shares * length(points))])
     }

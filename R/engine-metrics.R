@@ -8,11 +8,25 @@ engine_merge_times <- function(times) {
   times
 }
 
-# The `estimate` and each row's `influence`, or NULL if no pair can be compared.
-engine_concordance <- function(labels, scores, tau, uno) {
+# The smallest values with at least these `shares` of the weight at or below them.
+engine_quantiles <- function(values, weights, shares) {
+  if (anyNA(values)) {
+    weights <- weights[!is.na(values)]
+    values <- values[!is.na(values)]
+  }
+  # A share that a value meets exactly must not miss it by rounding.
+  shares <- shares * (1 - 1e-12)
+  places <- .Call(wrap__weighted_quantiles, as.double(values), as.double(weights), shares)
+  values[engine_value(places) + 1L]
+}
+
+# For each of a list of `scores`: the `estimate` and each row's `influence`, or NULL if no pair can
+# be compared.
+engine_concordances <- function(labels, scores, tau, uno, threads = 1) {
   watcher <- new_watcher()
   labels$levels <- 2
-  result <- .Call(wrap__concordance_index, labels, as.double(scores), tau, uno, watcher)
+  request <- list(tau = tau, uno = uno, threads = threads)
+  result <- .Call(wrap__concordances, labels, lapply(scores, as.double), request, watcher)
   engine_value(result, watcher)
 }
 

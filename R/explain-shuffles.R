@@ -41,17 +41,17 @@ donor_rows <- function(donor, subject, start) {
   rows[pmax(first, findInterval(key(donor), key(subject)[rows]))]
 }
 
-# `predict` takes up to `batch` names of variables. For each it gives a list, by shuffle, of what
-# predict_for_scoring() does.
+# `predict` takes up to `batch` names of variables. It gives a list, by variable and then by
+# shuffle, of what predict_for_scoring() does.
 new_shuffler <- function(fit, model, data, positions, from, scoring) {
   # The intact rows have already raised any warning about these values.
   predict <- function(model, data) suppressWarnings(predict_for_scoring(model, data, scoring))
   if (!inherits(fit, "net_fit")) {
     return(list(batch = 1, predict = function(variable) {
       at <- positions[[variable]]
-      list(lapply(seq_len(ncol(from)), function(shuffle) {
+      lapply(seq_len(ncol(from)), function(shuffle) {
         predict(model, with_column(data, at, take_rows(column_of(data, at), from[, shuffle])))
-      }))
+      })
     }))
   }
   fit <- check_fit(fit)
@@ -62,12 +62,8 @@ new_shuffler <- function(fit, model, data, positions, from, scoring) {
     stacked <- predict(scorable_request(fit, request), NULL)
     lost <- c(request$unknown, if (!is.null(stacked$risk)) request$unplaced)
     if (length(lost) > 0) stacked[[1]][lost] <- NA
-    starts <- matrix(seq(0L, by = nrow(from), length.out = request$rows / nrow(from)), ncol(from))
-    lapply(seq_along(variables), function(variable) {
-      lapply(starts[, variable], function(start) {
-        block_rows(stacked, (start + 1):(start + nrow(from)))
-      })
-    })
+    starts <- seq(0L, by = nrow(from), length.out = request$rows / nrow(from))
+    lapply(starts, function(start) block_rows(stacked, (start + 1L):(start + nrow(from))))
   })
 }
 

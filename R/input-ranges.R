@@ -79,7 +79,9 @@ check_ranges <- function(ranges, columns, names, n) {
 
 check_units <- function(sizes, ranges, names) {
   shift <- rowMeans(sizes, na.rm = TRUE) - ranges[, "typical"]
-  moved <- which(abs(shift) >= 1)
+  # A few values that are all in range show nothing, and most single rows end here.
+  outside <- rowSums(sizes > ranges[, "high"] | sizes < ranges[, "low"], na.rm = TRUE)
+  moved <- which(abs(shift) >= 1 & (ncol(sizes) >= 10 | outside > 0))
   odd <- if (length(moved) > 0) {
     moved[in_other_units(sizes[moved, , drop = FALSE], ranges[moved, , drop = FALSE], shift[moved])]
   }

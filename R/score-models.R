@@ -8,11 +8,11 @@
 #   risk        function(data, times, cause, given): cumulative incidence, with `causes` and
 #               `last_time`, of someone who is free of events at the time `given`
 #   lp, strata  functions for a risk score and the labels within which it compares; may be absent
-#   proportional        TRUE when `lp` is a log hazard ratio; if not, there may be a `typical_time`
+#   proportional        TRUE when `lp` is a log hazard ratio
 #   subdistribution     TRUE when it ranks by cumulative incidence and not by a cause's hazard
 #   id                  the expression that named the subjects in its call
 #   new_strata          TRUE when the rows to score are all in strata that it has not seen
-#   time_scales         those of the training outcome, if known: see time_scales()
+#   outcome             the training outcome, if known
 #   only_strata         the variables that define strata and nothing else
 
 # `caller` is where another package's fit, if it keeps only a name for its formula, looks for it.
@@ -55,8 +55,7 @@ scorable_network <- function(fit) {
   c(shared, list(
     kind = "survival", causes = causes, last_time = fit$last_time, id = fit$call[["id"]],
     proportional = head_can(fit$head, "proportional"), subdistribution = subdistribution,
-    only_strata = only_strata(blueprint$formula), time_scales = time_scales(fit$y),
-    typical_time = stats::median((fit$y$upper %||% fit$y$time)[fit$y$status > 0]),
+    only_strata = only_strata(blueprint$formula), outcome = fit$y,
     lp = function(data, cause) stats::predict(fit, data, type = "lp", cause = cause),
     strata = function(data) {
       if (!is.null(blueprint$strata_levels)) {

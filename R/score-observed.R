@@ -42,7 +42,8 @@ shared_outcome <- function(models, data, y, weights, id) {
   if (!all(same)) {
     abort("Models {.val {names(known)[c(1, which(!same))]}} do not have the same outcome.")
   }
-  warn_of_time_units(Find(Negate(is.null), lapply(models, `[[`, "time_scales")), outcomes[[1]])
+  trained <- lapply(models, function(model) time_scales(model[["outcome"]]))
+  warn_of_time_units(Find(Negate(is.null), trained), outcomes[[1]])
   list(models = models, observed = outcomes[[1]])
 }
 

@@ -3,8 +3,8 @@
 
 survival_metrics <- function() {
   c(list(
-    harrell = function(...) list(concordance_measure(..., uno = FALSE)),
-    uno = function(...) list(concordance_measure(..., uno = TRUE)),
+    harrell = function(predicted, ...) concordance_measures(list(predicted), ..., uno = FALSE),
+    uno = function(predicted, ...) concordance_measures(list(predicted), ..., uno = TRUE),
     auc = at_each_time(function(risk, case, censoring, time) {
       horizon_measure(auc_measure, risk, case, censoring, time)
     }),
@@ -61,21 +61,23 @@ scored_events <- function(observed, scoring, lingers, strata = NULL) {
   )
 }
 
-concordance_measure <- function(predicted, observed, scoring, uno) {
-  labels <- scored_events(observed, scoring, scoring$subdistribution, predicted$strata)
-  scores <- predicted$lp
-  if (!is.null(observed$upper)) {
-    pairs <- ordered_intervals(observed$time, observed$upper)
-    labels <- c(pairs$labels, lapply(labels[c("weights", "strata")], `[`, pairs$rows))
-    scores <- scores[pairs$rows]
-  }
+# A measure for each of a list of `predictions`, which share their strata.
+concordance_measures <- function(predictions, observed, scoring, uno, threads = 1) {
+  labels <- scored_events(observed, scoring, scoring$subdistribution, predictions[[1]]$strata)
+  scores <- lapply(predictions, `[[`, "lp")
   tau <- scoring[["tau"]] %||% Inf
-  if (!is.null(observed$upper)) tau <- 2 * findInterval(tau, pairs$ends)
-  measure <- engine_concordance(labels, scores, tau, uno)
-  if (!is.null(measure) && !is.null(observed$upper)) {
-    measure$influence <- as.vector(rowsum(measure$influence, pairs$rows))
+  pairs <- if (!is.null(observed$upper)) ordered_intervals(observed$time, observed$upper)
+  if (!is.null(pairs)) {
+    labels <- c(pairs$labels, lapply(labels[c("weights", "strata")], `[`, pairs$rows))
+    scores <- lapply(scores, `[`, pairs$rows)
+    tau <- 2 * findInterval(tau, pairs$ends)
   }
-  c(measure %||% list(estimate = NA_real_), list(time = scoring[["tau"]]))
+  lapply(engine_concordances(labels, scores, tau, uno, threads), function(measure) {
+    if (!is.null(measure) && !is.null(pairs)) {
+      measure$influence <- as.vector(rowsum(measure$influence, pairs$rows))
+    }
+    c(measure %||% list(estimate = NA_real_), list(time = scoring[["tau"]]))
+  })
 }
 
 # Two intervals are a comparable pair when one ends before the other begins. So each subject is at

@@ -153,7 +153,9 @@ survival_effect_scale <- function(model, kind, type, times, cause) {
     cause <- chosen_cause(cause, model$causes)
   }
   if (kind != "ratio") {
-    default <- if (type == "standardised") model$last_time * 1:50 / 50 else model$typical_time
+    y <- model[["outcome"]]
+    typical <- stats::median((y$upper %||% y$time)[y$status > 0])
+    default <- if (type == "standardised") model$last_time * 1:50 / 50 else typical
     if (length(times %||% default) == 0) abort("{.arg times} is needed for this fit.", "argument")
     times <- check_horizons(times %||% default)
   }

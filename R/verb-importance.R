@@ -55,20 +55,16 @@ net_importance <- function(fit, data, variables = NULL, metric = NULL, repeats =
   predicted <- narrow_to(predicted, rows)
   observed <- with_censoring(narrow_to(observed, rows), scoring)
 
-  score <- metric_functions(scoring$kind)[[metric]]
-  measure <- function(after) {
-    # A shuffle changes whose baseline a row gets, but not whom it is compared with.
-    after$strata <- predicted$strata
-    measures <- score(after, observed, scoring)
-    if (length(measures) == 1) measures[[1]] else mean_measure(measures)
-  }
-  if (is.na(measure(predicted)$estimate)) {
+  threads <- if (inherits(best_fit(fit), "net_fit")) fit_threads(best_fit(fit)) else 1
+  measure <- shuffle_measurer(predicted, observed, scoring, threads)
+  intact <- measure(list(predicted))[[1]]
+  if (is.na(intact$estimate)) {
     abort("{.arg data} has too few events or too little follow-up to score by {.val {metric}}.")
   }
   # Every variable gets the same shuffles, so that less of their difference is luck.
   from <- with_seed(seed, draw_donors(observed, repeats))
   shuffler <- new_shuffler(best_fit(fit), model, take_rows(data, rows), positions, from, scoring)
-  table <- shuffle_losses(names(positions), shuffler, measure, predicted, observed$id, scoring)
+  table <- shuffle_losses(names(positions), shuffler, measure, intact, observed$id, scoring)
   verb_result(
     table[order(-table$importance), ], "net_importance",
     paste0(
@@ -88,13 +84,27 @@ in_standard_order <- function(rows, observed, predicted) {
   rows[do.call(order, unname(keys))]
 }
 
-shuffle_losses <- function(variables, shuffler, measure, predicted, id, scoring) {
-  intact <- measure(predicted)
+# A function that gives the one measure of each of a list of predictions.
+shuffle_measurer <- function(predicted, observed, scoring, threads) {
+  score <- metric_functions(scoring$kind)[[scoring$metrics]]
+  function(shuffles) {
+    # A shuffle changes whose baseline a row gets, but not whom it is compared with.
+    shuffles <- lapply(shuffles, `[[<-`, "strata", predicted$strata)
+    if (scoring$metrics %in% c("harrell", "uno")) {
+      return(concordance_measures(shuffles, observed, scoring, scoring$metrics == "uno", threads))
+    }
+    lapply(shuffles, function(after) {
+      measures <- score(after, observed, scoring)
+      if (length(measures) == 1) measures[[1]] else mean_measure(measures)
+    })
+  }
+}
+
+shuffle_losses <- function(variables, shuffler, measure, intact, id, scoring) {
   better <- metric_facts[scoring$metrics, "better"]
-  loss_of <- function(shuffles) {
+  loss_of <- function(measures) {
     estimate <- influence <- count <- 0
-    for (after in shuffles) {
-      found <- if (!anyNA(after, recursive = TRUE)) measure(after)
+    for (found in measures) {
       if (!isTRUE(is.finite(found$estimate))) next
       estimate <- estimate + found$estimate
       influence <- influence + found$influence
@@ -108,7 +118,11 @@ shuffle_losses <- function(variables, shuffler, measure, predicted, id, scoring)
   }
   bar <- cli::cli_progress_bar("Variables", total = length(variables))
   losses <- lapply(in_chunks(length(variables), shuffler$batch), function(batch) {
-    losses <- vapply(shuffler$predict(variables[batch]), loss_of, numeric(3))
+    shuffles <- shuffler$predict(variables[batch])
+    whole <- !vapply(shuffles, anyNA, NA, recursive = TRUE)
+    measures <- matrix(list(), length(shuffles) / length(batch), length(batch))
+    if (any(whole)) measures[whole] <- measure(shuffles[whole])
+    losses <- apply(measures, 2, loss_of)
     cli::cli_progress_update(length(batch), id = bar)
     t(losses)
   })

@@ -68,7 +68,7 @@ test_that("the engine's influences are derivatives in each row's weight", {
   )
   estimators <- list(
     function(labels) engine_cox_regression(labels, x),
-    function(labels) engine_concordance(labels, round(data$x), Inf, FALSE)
+    function(labels) engine_concordances(labels, list(round(data$x)), Inf, FALSE)[[1]]
   )
   for (outcome in outcomes) {
     for (estimator in estimators) {
@@ -93,7 +93,7 @@ test_that("Wolbers' concordance keeps competing events as controls, weighted or 
     inverse <- followed^-uno
     pairs <- (data$status == 1) * (later * inverse^2 + competed * outer(inverse, inverse))
     labels <- list(time = time, status = as.integer(data$status))
-    expect_equal(engine_concordance(labels, data$x, Inf, uno)$estimate,
+    expect_equal(engine_concordances(labels, list(data$x), Inf, uno)[[1]]$estimate,
                  weighted.mean(outer(data$x, data$x, `>`), pairs))
   }
 })

@@ -1,10 +1,12 @@
 //! The loops behind `net_score`. What cannot be estimated comes back as NULL.
 
-use crate::convert::{Fields, guarded, labels, watched};
+use crate::convert::{Fields, doubles, guarded, labels, watched};
+use crate::serde_r::to_r;
 use extendr_api::prelude::*;
 use survnet_core::error::{Result as CoreResult, require};
 use survnet_core::labels::Labels;
 use survnet_core::metrics;
+use survnet_core::quantiles::quantile_places;
 
 fn event_labels(outcome: &Robj) -> CoreResult<Labels> {
     labels(outcome, Fields::of(outcome).numbers("time")?.len())
@@ -15,13 +17,26 @@ fn merge_times(time: Robj) -> Robj {
     guarded(|| Ok(metrics::merge_times(Fields::of(&time).numbers("time")?).into()))
 }
 
+/// The places, from zero, of the `values` at these `shares` of the `weights`.
 #[extendr]
-fn concordance_index(outcome: Robj, scores: &[f64], tau: f64, uno: bool, watcher: Robj) -> Robj {
+fn weighted_quantiles(values: &[f64], weights: &[f64], shares: &[f64]) -> Robj {
+    guarded(|| {
+        require(!values.is_empty() && values.len() == weights.len(), "Each value needs a weight.")?;
+        let place = quantile_places(values, weights);
+        to_r(&shares.iter().copied().map(place).collect::<Vec<_>>())
+    })
+}
+
+#[extendr]
+fn concordances(outcome: Robj, scores: List, request: Robj, watcher: Robj) -> Robj {
     watched(&watcher, || {
-        let labels = event_labels(&outcome)?;
-        require(scores.len() == labels.rows, "There must be one score for each row.")?;
-        Ok(metrics::concordance(&labels, scores, tau, uno)
-            .map_or(().into(), |found| list!(estimate = found.0, influence = found.1).into()))
+        let (labels, request) = (event_labels(&outcome)?, Fields::of(&request));
+        let held: Vec<Robj> = scores.values().collect();
+        let scores: Vec<&[f64]> = held.iter().map(|own| doubles(own).unwrap_or(&[])).collect();
+        let aligned = scores.iter().all(|own| own.len() == labels.rows);
+        require(aligned, "There must be one score for each row.")?;
+        let (tau, uno) = (request.read("tau")?, request.read("uno")?);
+        to_r(&metrics::concordances(&labels, &scores, tau, uno, request.read("threads")?))
     })
 }
 
@@ -53,7 +68,8 @@ fn brier_parts(request: Robj) -> Robj {
 extendr_module! {
     mod metrics;
     fn merge_times;
-    fn concordance_index;
+    fn weighted_quantiles;
+    fn concordances;
     fn cox_regression;
     fn brier_parts;
 }

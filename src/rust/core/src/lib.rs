@@ -19,6 +19,7 @@ pub mod network;
 pub mod optim;
 mod parallel;
 pub mod prediction;
+pub mod quantiles;
 pub mod real;
 pub mod sampling;
 pub mod spec;

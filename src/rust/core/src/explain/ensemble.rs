@@ -28,7 +28,7 @@ pub struct Ensemble<'a, T> {
     /// The biases of the first sums, and of the outputs.
     pub first_biases: Vec<f64>,
     pub output_biases: Vec<f64>,
-    /// By input: its weights into the first sums, and straight into the outputs.
+    /// By input: its weights into the first sums, and straight into the outputs if there are any.
     pub first: Buffer<T>,
     pub direct: Vec<f64>,
     activation: Activation,
@@ -62,6 +62,7 @@ impl<'a, T: Real> Ensemble<'a, T> {
         let inputs = entry.inputs + network.lookup.map_or(0, |lookup| lookup.inputs);
         let units = network.hidden().first().map_or(0, |layer| layer.units * all.len());
         let [input, sum] = before.map_or([0; 2], |other| [other.inputs.end, other.sums.end]);
+        let has_direct = units == 0 || network.linear_path.is_some();
         let mut own = Self {
             networks,
             inputs: input..input + inputs,
@@ -69,7 +70,7 @@ impl<'a, T: Real> Ensemble<'a, T> {
             first_biases: Vec::new(),
             output_biases: vec![0.0; width],
             first: Buffer::zeros(inputs * units),
-            direct: vec![0.0; inputs * width],
+            direct: vec![0.0; if has_direct { inputs * width } else { 0 }],
             activation: network.activation,
             hidden: Vec::new(),
             last: Buffer::zeros(0),

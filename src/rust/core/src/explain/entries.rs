@@ -6,6 +6,7 @@ use crate::error::{Result, check_memory, intact, require};
 use crate::inputs::{Column, Columns, Features};
 use crate::interrupt;
 use crate::model::Kind;
+use crate::parallel;
 use crate::real::Real;
 use serde::Deserialize;
 use std::ops::Range;
@@ -39,15 +40,20 @@ pub struct Entry {
     pub value: f64,
 }
 
-/// Row i has the entries `starts[i]..starts[i + 1]`.
-pub struct Rows {
+/// Rows that are read together. Row i has the entries `starts[i]..starts[i + 1]`.
+struct Page {
     starts: Vec<usize>,
     entries: Vec<Entry>,
 }
 
+const PAGE: usize = 256;
+
+pub struct Rows(Vec<Page>);
+
 impl Rows {
     pub fn row(&self, row: usize) -> &[Entry] {
-        &self.entries[self.starts[row]..self.starts[row + 1]]
+        let (Page { starts, entries }, at) = (&self.0[row / PAGE], row % PAGE);
+        &entries[starts[at]..starts[at + 1]]
     }
 
     pub fn part(&self, row: usize, part: u32) -> &[Entry] {
@@ -107,14 +113,19 @@ impl<'a, T: Real> Reader<'a, T> {
     }
 
     /// Every row's entries of the `wanted` parts.
-    pub fn all(&self, wanted: impl Fn(u32) -> bool) -> Result<Rows> {
+    pub fn all(&self, wanted: impl Fn(u32) -> bool + Sync) -> Result<Rows> {
         let kept = self.dense.iter().filter(|&&input| wanted(self.part_of(input)));
         let count = self.design.x.rows() * (kept.count() + 1) + self.additive.len();
         check_memory(2.0 * (size_of::<Entry>() * count) as f64)?;
         Ok(self.read(0..self.design.x.rows(), wanted))
     }
 
-    pub fn read(&self, range: Range<usize>, wanted: impl Fn(u32) -> bool) -> Rows {
+    pub fn read(&self, range: Range<usize>, wanted: impl Fn(u32) -> bool + Sync) -> Rows {
+        let page = |first: usize| self.read_page(first..range.end.min(first + PAGE), &wanted);
+        Rows(parallel::map(range.clone().step_by(PAGE), page))
+    }
+
+    fn read_page(&self, range: Range<usize>, wanted: impl Fn(u32) -> bool) -> Page {
         const RUN: usize = 32;
         let dense: Vec<usize> =
             self.dense.iter().copied().filter(|&input| wanted(self.part_of(input))).collect();
@@ -158,7 +169,7 @@ impl<'a, T: Real> Reader<'a, T> {
             entries[starts[at]..].sort_by_key(|entry| (entry.part, entry.input));
             starts.push(entries.len());
         }
-        Rows { starts, entries }
+        Page { starts, entries }
     }
 }
 

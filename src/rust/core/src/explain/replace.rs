@@ -4,6 +4,7 @@ use super::entries::{Design, Entry, Parts, Reader, take_part};
 use super::evaluator::Evaluator;
 use super::unfolded::{State, Unfolded};
 use crate::error::{Result, check_memory, require};
+use crate::linalg::prefetch;
 use crate::model::Model;
 use crate::parallel::{self, Threads};
 use crate::real::{Real, vectorised};
@@ -38,6 +39,11 @@ impl Replacement<'_> {
     }
 
     fn run<T: Real>(&self, model: &Unfolded<T>, threads: usize, result: &mut [f64]) -> Result<()> {
+        let work = model.work() * (result.len() / model.outputs()) as f64;
+        Threads::for_work(threads, work).run(|| self.write(model, result))
+    }
+
+    fn write<T: Real>(&self, model: &Unfolded<T>, result: &mut [f64]) -> Result<()> {
         let reader = Reader::new(model, self.rows, self.parts)?;
         let others = self.donors.map(|all| Reader::new(model, all, self.parts)).transpose()?;
         let donors = others.as_ref().unwrap_or(&reader).all(|part| part < self.replaced)?;
@@ -51,6 +57,9 @@ impl Replacement<'_> {
             // Where each result is among the evaluator's. Most changes to sparse data are none.
             let mut places = Vec::with_capacity(target.len() / width);
             evaluator.clear();
+            for donors_of_run in self.from.chunks(count).map(|from| &from[range.clone()]) {
+                donors_of_run.iter().for_each(|&donor| prefetch(donors.row(donor as usize)));
+            }
             vectorised!(for (at, row) in range.enumerate() {
                 let (mut entries, unchanged) = (rows.row(at), evaluator.count());
                 let from = self.from[row..].iter().step_by(count);
@@ -77,14 +86,13 @@ impl Replacement<'_> {
                 target.copy_from_slice(&outputs[place * width..][..width]);
             }
         };
-        let work = model.work() * (result.len() / width) as f64;
-        Threads::for_work(threads, work).run(|| {
-            let runs = by_row.chunks_mut(RUN * per_row).enumerate();
-            parallel::each_with(parallel::available(), runs, || Evaluator::new(model), fill);
+        let runs = by_row.chunks_mut(RUN * per_row).enumerate();
+        parallel::each_with(parallel::available(), runs, || Evaluator::new(model), fill);
+        parallel::each(result.chunks_mut(count * width).enumerate(), |(change, result)| {
+            for (target, row) in result.chunks_mut(width).zip(by_row.chunks(per_row)) {
+                target.iter_mut().zip(&row[change * width..]).for_each(|(to, &from)| *to = from);
+            }
         });
-        for (at, target) in result.chunks_exact_mut(width).enumerate() {
-            target.copy_from_slice(&by_row[at % count * per_row + at / count * width..][..width]);
-        }
         Ok(())
     }
 }
@@ -111,7 +119,8 @@ impl<'a, T: Real> Sum<'a, T> {
         self.whole[1].clear();
         for part in entries.chunk_by(|a, b| a.part == b.part) {
             self.model.write_term(part, &mut self.term);
-            accumulate(&mut self.whole, 1.0, &self.term);
+            accumulate(&mut self.rest, &self.whole, 1.0, &self.term);
+            std::mem::swap(&mut self.rest, &mut self.whole);
         }
         self.term.combine(&self.whole[0], 1.0, &self.whole[1]);
         &self.term
@@ -120,8 +129,7 @@ impl<'a, T: Real> Sum<'a, T> {
     #[inline(always)]
     fn leave_out(&mut self, part: &[Entry]) {
         self.model.write_term(part, &mut self.term);
-        self.rest.iter_mut().zip(&self.whole).for_each(|(rest, whole)| rest.copy(whole));
-        accumulate(&mut self.rest, -1.0, &self.term);
+        accumulate(&mut self.rest, &self.whole, -1.0, &self.term);
     }
 
     /// The state with `part` in place of what was left out.
@@ -142,17 +150,21 @@ impl<'a, T: Real> Sum<'a, T> {
     }
 }
 
+/// Writes a sum and its error, with `sign` times `term` added.
 #[inline(always)]
-fn accumulate<T: Real>([sum, error]: &mut [State<T>; 2], sign: f64, term: &State<T>) {
+fn accumulate<T: Real>(to: &mut [State<T>; 2], from: &[State<T>; 2], sign: f64, term: &State<T>) {
     #[inline(always)]
-    fn add<F: Real>(sums: &mut [F], errors: &mut [F], sign: F, terms: &[F]) {
-        for ((sum, error), &term) in sums.iter_mut().zip(errors).zip(terms) {
-            let (rounded, lost) = two_sum(*sum, sign * term);
-            (*sum, *error) = (rounded, *error + lost);
+    fn add<F: Real>(to: [&mut [F]; 2], from: [&[F]; 2], sign: F, terms: &[F]) {
+        let [sums, errors] = to;
+        let old = from[0].iter().zip(from[1]).zip(terms);
+        for ((sum, error), ((&old, &carried), &term)) in sums.iter_mut().zip(errors).zip(old) {
+            let (rounded, lost) = two_sum(old, sign * term);
+            (*sum, *error) = (rounded, carried + lost);
         }
     }
-    add(&mut sum.sums, &mut error.sums, T::of(sign), &term.sums);
-    add(&mut sum.direct, &mut error.direct, sign, &term.direct);
+    let ([sum, error], [old, carried]) = (to, from);
+    add([&mut sum.sums, &mut error.sums], [&old.sums, &carried.sums], T::of(sign), &term.sums);
+    add([&mut sum.direct, &mut error.direct], [&old.direct, &carried.direct], sign, &term.direct);
 }
 
 /// Knuth's: the rounded sum, and exactly what rounding lost.

@@ -100,20 +100,48 @@ impl<'a, T: Real> Unfolded<'a, T> {
         (200 + self.ensembles.iter().map(Ensemble::work).sum::<usize>()) as f64
     }
 
-    /// Writes what `entries` add to a state.
+    /// Writes what `entries`, in order of input, add to a state.
     #[inline(always)]
-    pub fn write_term(&self, entries: &[Entry], term: &mut State<T>) {
+    pub fn write_term(&self, mut entries: &[Entry], term: &mut State<T>) {
         let width = self.outputs();
-        term.clear();
-        for &Entry { input, value, .. } in entries {
-            let input = input as usize;
-            let Some(own) = self.ensembles.iter().find(|own| input < own.inputs.end) else {
-                term.direct[input - self.sources.len()] += value;
-                continue;
-            };
-            let (input, sums) = (input - own.inputs.start, &mut term.sums[own.sums.clone()]);
-            add_scaled(sums, T::of(value), &own.first[input * own.sums.len()..]);
-            add_scaled(&mut term.direct, value, &own.direct[input * width..][..width]);
+        term.direct.fill(0.0);
+        for own in &self.ensembles {
+            let is_own = |entry: &&Entry| (entry.input as usize) < own.inputs.end;
+            let inputs = entries.split_off(..entries.iter().take_while(is_own).count());
+            let rows = inputs.unwrap_or_default().iter();
+            let rows = rows.map(|entry| (entry.input as usize - own.inputs.start, entry.value));
+            add_rows(&mut term.sums[own.sums.clone()], &own.first, rows.clone());
+            for (input, value) in rows.filter(|_| !own.direct.is_empty()) {
+                add_scaled(&mut term.direct, value, &own.direct[input * width..][..width]);
+            }
+        }
+        for entry in entries {
+            term.direct[entry.input as usize - self.sources.len()] += entry.value;
+        }
+    }
+}
+
+/// Writes the weighted sum of these `rows` of `matrix`, a few registers at a time.
+#[inline(always)]
+fn add_rows<T: Real>(
+    target: &mut [T],
+    matrix: &[T],
+    rows: impl Iterator<Item = (usize, f64)> + Clone,
+) {
+    const RUN: usize = 32;
+    let width = target.len();
+    let (runs, rest) = target.as_chunks_mut::<RUN>();
+    for (run, target) in runs.iter_mut().enumerate() {
+        let mut totals = [T::zero(); RUN];
+        for (row, weight) in rows.clone() {
+            add_scaled(&mut totals, T::of(weight), &matrix[row * width + run * RUN..][..RUN]);
+        }
+        *target = totals;
+    }
+    if !rest.is_empty() {
+        rest.fill(T::zero());
+        for (row, weight) in rows {
+            add_scaled(rest, T::of(weight), &matrix[(row + 1) * width - rest.len()..]);
         }
     }
 }

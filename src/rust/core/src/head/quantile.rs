@@ -8,6 +8,7 @@ use super::{Batch, Head, HeadSpec, NullModel, SavedHead};
 use crate::error::{Result, require};
 use crate::labels::Labels;
 use crate::prediction::Predictor;
+use crate::quantiles::quantile_places;
 use crate::real::{logistic, softplus};
 use std::sync::Arc;
 
@@ -23,14 +24,9 @@ struct Quantile {
     null: NullModel,
 }
 
-/// The weighted quantile function of values that come with their weights.
-fn quantiles(mut pairs: Vec<(f64, f64)>) -> impl Fn(f64) -> f64 {
-    pairs.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
-    (1..pairs.len()).for_each(|at| pairs[at].1 += pairs[at - 1].1);
-    move |share| {
-        let last = pairs.len() - 1;
-        pairs[pairs.partition_point(|pair| pair.1 < share * pairs[last].1).min(last)].0
-    }
+fn quantiles(values: Vec<f64>, weights: &[f64]) -> impl Fn(f64) -> f64 + use<> {
+    let place = quantile_places(&values, weights);
+    move |share| values[place(share)]
 }
 
 pub fn build(labels: Arc<Labels>, spec: &HeadSpec) -> Result<Box<dyn Head>> {
@@ -39,8 +35,8 @@ pub fn build(labels: Arc<Labels>, spec: &HeadSpec) -> Result<Box<dyn Head>> {
     require(inside && tau.is_sorted_by(|a, b| a < b), "`tau` must rise, between 0 and 1.")?;
     require(labels.targets.len() == labels.rows, "Quantiles need one response.")?;
     let value = |row: usize| labels.targets[row] - labels.offset.get(row).unwrap_or(&0.0);
-    let quantile =
-        quantiles((0..labels.rows).map(|row| (value(row), labels.weight(row))).collect());
+    let weights: Vec<f64> = (0..labels.rows).map(|row| labels.weight(row)).collect();
+    let quantile = quantiles((0..labels.rows).map(value).collect(), &weights);
     let (median, mut spread) = (quantile(0.5), (quantile(0.9) - quantile(0.1)) / 2.5);
     if spread == 0.0 {
         spread = labels.mean(|row| (value(row) - median).abs()).max(1e-300);
@@ -79,7 +75,7 @@ impl Head for Quantile {
         let (Targets { values, weights, .. }, tau) = (&self.targets, self.tau[output]);
         let fitted = outputs[output..].iter().step_by(self.tau.len());
         let residuals = values.iter().zip(fitted).map(|(value, fitted)| value - fitted);
-        let quantile = quantiles(residuals.zip(weights.iter().copied()).collect());
+        let quantile = quantiles(residuals.collect(), weights);
         let (band, spread) = (0.5 * tau.min(1.0 - tau), self.spread);
         let width = (quantile(tau + band) - quantile(tau - band)).max(1e-3 * spread);
         weights.iter().map(|weight| weight * 2.0 * band / width / spread).collect()

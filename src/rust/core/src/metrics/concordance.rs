@@ -1,157 +1,144 @@
 //! Harrell's and Uno's concordance, in n log n.
 
 use super::event_steps::{COMPETING, EVENT, EventSteps};
+use super::tally::Tally;
 use crate::interrupt;
 use crate::labels::Labels;
+use crate::parallel::{self, Threads};
+use crate::real::vectorised;
 use crate::survival::timeline::sortable;
+use serde::Serialize;
 use std::ops::Range;
 
-/// Weights by the rank of a score, in a Fenwick tree.
-struct Tally {
-    tree: Vec<f64>,
-    tied: Vec<f64>,
-    total: f64,
+#[derive(Serialize)]
+pub struct Concordance {
+    /// The share of comparable pairs in which the earlier event has the higher score.
+    pub estimate: f64,
+    pub influence: Vec<f64>,
 }
 
-impl Tally {
-    fn new(ranks: usize) -> Self {
-        Self { tree: vec![0.0; ranks], tied: vec![0.0; ranks], total: 0.0 }
-    }
-
-    fn add(&mut self, mut rank: usize, weight: f64) {
-        self.tied[rank] += weight;
-        self.total += weight;
-        while let Some(node) = self.tree.get_mut(rank) {
-            *node += weight;
-            rank |= rank + 1;
-        }
-    }
-
-    /// The weight of lower scores, and half that of equal ones.
-    fn below(&self, mut rank: usize) -> f64 {
-        let mut sum = self.tied[rank] / 2.0;
-        while rank > 0 {
-            sum += self.tree[rank - 1];
-            rank &= rank - 1;
-        }
-        sum
-    }
-}
-
-/// For each row, the weight of the pairs that it is in, and of the concordant ones among them.
-struct Pairs {
-    ranks: Vec<usize>,
-    comparable: Vec<f64>,
-    concordant: Vec<f64>,
-    /// What the pairs would weigh if every case met every control.
-    most: f64,
-}
-
-struct Case {
-    row: usize,
-    step: usize,
+/// A case, or a control that comes or, with a negative weight, leaves.
+#[derive(Clone, Copy)]
+struct Visit {
+    step: u32,
+    row: u32,
     weight: f64,
 }
 
-struct Control {
-    row: usize,
-    steps: Range<usize>,
-    weight: f64,
+/// Pairs each case with the controls whose steps hold its own. It is the same for any scores.
+struct Sweep {
+    /// Both in order of steps.
+    cases: Vec<Visit>,
+    controls: Vec<Visit>,
+    control_weight: f64,
 }
 
-impl Pairs {
-    fn new(scores: &[f64]) -> Self {
-        let mut sorted: Vec<(u64, usize)> = scores.iter().map(|&x| sortable(x)).zip(0..).collect();
-        sorted.sort_unstable_by_key(|pair| pair.0);
-        let mut ranks = vec![0; scores.len()];
-        // A matrix product can give equal rows different last digits, by their place in the data.
-        let size = |at: usize| sorted.get(at).map_or(0.0, |pair| scores[pair.1].abs());
-        let rounding = 1e-13 * (size(scores.len() / 4) + size(scores.len() * 3 / 4));
-        let equal =
-            |a: &(u64, usize), b: &(u64, usize)| a.0 == b.0 || scores[b.1] - scores[a.1] < rounding;
-        for (rank, tied) in sorted.chunk_by(equal).enumerate() {
-            tied.iter().for_each(|&(_, row)| ranks[row] = rank);
+impl Sweep {
+    /// `controls` are rows, each with its steps and weight.
+    fn new(
+        mut cases: Vec<Visit>,
+        controls: impl Iterator<Item = (usize, Range<usize>, f64)>,
+    ) -> Self {
+        let (mut visits, mut exits) = (Vec::new(), Vec::new());
+        for (row, steps, weight) in controls.filter(|control| !control.1.is_empty()) {
+            visits.push(Visit { step: steps.start as u32, row: row as u32, weight });
+            exits.push(Visit { step: steps.end as u32, row: row as u32, weight: -weight });
         }
-        let zeros = vec![0.0; scores.len()];
-        Self { ranks, comparable: zeros.clone(), concordant: zeros, most: 0.0 }
+        let control_weight = visits.iter().map(|visit| visit.weight).sum();
+        visits.append(&mut exits);
+        visits.sort_by_key(|visit| visit.step);
+        cases.sort_by_key(|case| case.step);
+        Self { cases, controls: visits, control_weight }
     }
 
-    /// Pairs each case with the controls whose steps hold its own. `cases` is in order of steps.
-    fn count(&mut self, cases: &[Case], controls: impl Iterator<Item = Control>) {
-        let (mut entries, mut exits) = (Vec::new(), Vec::new());
-        for control in controls.filter(|control| !control.steps.is_empty()) {
-            entries.push((control.steps.start, control.row, control.weight));
-            exits.push((control.steps.end, control.row, -control.weight));
+    /// Adds to each row's `pairs` the weight of those that it is in, and of the concordant ones.
+    /// Returns what they would weigh if every case met every control.
+    fn count(&self, ranks: &[u32], pairs: &mut [[f64; 2]]) -> f64 {
+        let (mut present, mut past) = (Tally::new(ranks.len()), Tally::new(ranks.len()));
+        let mut cases = self.cases.iter().peekable();
+        for controls in self.controls.chunks(1 << 16) {
+            interrupt::check();
+            vectorised!(for &Visit { step, row, weight } in controls {
+                while let Some(case) = cases.next_if(|case| case.step < step) {
+                    let (rank, own) = (ranks[case.row as usize], &mut pairs[case.row as usize]);
+                    own[0] += case.weight * present.total;
+                    own[1] += case.weight * present.below(rank as usize);
+                    past.add(rank as usize, case.weight);
+                }
+                // A control met the cases that are past when it leaves, less those when it came.
+                let (rank, own) = (ranks[row as usize] as usize, &mut pairs[row as usize]);
+                if past.total > 0.0 {
+                    own[0] -= weight * past.total;
+                    own[1] -= weight * (past.total - past.below(rank));
+                }
+                present.add(rank, weight);
+            });
         }
-        let control_weight: f64 = entries.iter().map(|entry| entry.2).sum();
-        let mut changes = [entries, exits].concat();
-        changes.sort_by_key(|change| change.0);
-        let (mut present, mut past) = (Tally::new(self.ranks.len()), Tally::new(self.ranks.len()));
-        let mut cases = cases.iter().peekable();
-        for (done, (step, row, change)) in changes.into_iter().enumerate() {
-            if done.is_multiple_of(1 << 16) {
-                interrupt::check();
-            }
-            while let Some(case) = cases.next_if(|case| case.step < step) {
-                let rank = self.ranks[case.row];
-                self.comparable[case.row] += case.weight * present.total;
-                self.concordant[case.row] += case.weight * present.below(rank);
-                past.add(rank, case.weight);
-            }
-            // A control met the cases that are past when it leaves, less those past when it came.
-            let rank = self.ranks[row];
-            if past.total > 0.0 {
-                self.comparable[row] -= change * past.total;
-                self.concordant[row] -= change * (past.total - past.below(rank));
-            }
-            present.add(rank, change);
-        }
-        self.most += control_weight * past.total;
+        self.control_weight * past.total
     }
 }
 
-/// The share of comparable pairs in which the earlier event has the higher score, and each row's
-/// influence; `None` without such pairs. Events after `tau` are not compared. With `uno`, a pair is
-/// weighed by the inverse of its chance of being seen, which the influence takes as known.
-pub fn concordance(
-    labels: &Labels,
-    scores: &[f64],
-    tau: f64,
-    uno: bool,
-) -> Option<(f64, Vec<f64>)> {
+fn sweeps(labels: &Labels, tau: f64, uno: bool) -> Vec<Sweep> {
     let EventSteps { spans, .. } = EventSteps::new(labels);
     let inverse = |row: usize| if uno { spans[row].uncensored.recip() } else { 1.0 };
     let with_status = |status| (0..labels.rows).filter(move |&row| labels.status[row] == status);
     let cases = |power: i32| {
-        let mut cases: Vec<Case> = with_status(EVENT)
-            .filter(|&row| labels.time[row] <= tau)
-            .map(|row| {
-                let weight = labels.weight(row) * inverse(row).powi(power);
-                Case { row, step: spans[row].at_risk.end - 1, weight }
-            })
-            .collect();
-        cases.sort_by_key(|case| case.step);
-        cases
+        let case = |row: usize| Visit {
+            step: spans[row].at_risk.end as u32 - 1,
+            row: row as u32,
+            weight: labels.weight(row) * inverse(row).powi(power),
+        };
+        with_status(EVENT).filter(|&row| labels.time[row] <= tau).map(case).collect()
     };
-    let mut pairs = Pairs::new(scores);
     let later = spans.iter().enumerate().map(|(row, span)| {
         let end = span.at_risk.end - usize::from(labels.status[row] == EVENT);
-        Control { row, steps: span.at_risk.start..end, weight: labels.weight(row) }
+        (row, span.at_risk.start..end, labels.weight(row))
     });
-    pairs.count(&cases(2), later);
-    if labels.status.contains(&COMPETING) {
-        let earlier = with_status(COMPETING).map(|row| {
-            let steps = spans[row].at_risk.end..spans[row].stratum.end;
-            Control { row, steps, weight: labels.weight(row) * inverse(row) }
-        });
-        pairs.count(&cases(1), earlier);
-    }
+    let earlier = with_status(COMPETING).map(|row| {
+        let steps = spans[row].at_risk.end..spans[row].stratum.end;
+        (row, steps, labels.weight(row) * inverse(row))
+    });
+    let competing = labels.status.contains(&COMPETING).then(|| Sweep::new(cases(1), earlier));
+    [Sweep::new(cases(2), later)].into_iter().chain(competing).collect()
+}
 
-    // Each pair is counted for both of its rows. Leaving controls leave a little rounding behind.
-    let total = pairs.comparable.iter().sum::<f64>() / 2.0;
-    (total > 1e-13 * pairs.most).then(|| {
-        let estimate = (pairs.concordant.iter().sum::<f64>() / 2.0 / total).clamp(0.0, 1.0);
-        let own = pairs.concordant.iter().zip(&pairs.comparable);
-        (estimate, own.map(|(right, all)| (right - estimate * all) / total).collect())
-    })
+fn ranks(scores: &[f64]) -> Vec<u32> {
+    let mut sorted: Vec<(u64, usize)> = scores.iter().map(|&x| sortable(x)).zip(0..).collect();
+    sorted.sort_unstable_by_key(|pair| pair.0);
+    let mut ranks = vec![0; scores.len()];
+    // A matrix product can give equal rows different last digits, by their place in the data.
+    let size = |at: usize| sorted.get(at).map_or(0.0, |pair| scores[pair.1].abs());
+    let rounding = 1e-13 * (size(scores.len() / 4) + size(scores.len() * 3 / 4));
+    let equal =
+        |a: &(u64, usize), b: &(u64, usize)| a.0 == b.0 || scores[b.1] - scores[a.1] < rounding;
+    for (tied, rank) in sorted.chunk_by(equal).zip(0..) {
+        tied.iter().for_each(|&(_, row)| ranks[row] = rank);
+    }
+    ranks
+}
+
+/// The concordance of each set of `scores`; `None` without comparable pairs. Events after `tau` are
+/// not compared. With `uno`, a pair is weighed by the inverse of its chance of being seen, which
+/// the influence takes as known.
+pub fn concordances(
+    labels: &Labels,
+    scores: &[&[f64]],
+    tau: f64,
+    uno: bool,
+    threads: usize,
+) -> Vec<Option<Concordance>> {
+    let sweeps = sweeps(labels, tau, uno);
+    let concordance = |scores: &&[f64]| {
+        let (ranks, mut pairs) = (ranks(scores), vec![[0.0; 2]; labels.rows]);
+        let most: f64 = sweeps.iter().map(|sweep| sweep.count(&ranks, &mut pairs)).sum();
+        // Each pair is counted for both of its rows. Leaving controls leave a little rounding.
+        let [total, right] = [0, 1].map(|at| pairs.iter().map(|own| own[at]).sum::<f64>() / 2.0);
+        (total > 1e-13 * most).then(|| {
+            let estimate = (right / total).clamp(0.0, 1.0);
+            let influence = pairs.iter().map(|[all, right]| (right - estimate * all) / total);
+            Concordance { estimate, influence: influence.collect() }
+        })
+    };
+    let work = 500.0 * (labels.rows * scores.len()) as f64;
+    Threads::for_work(threads.min(scores.len()), work).run(|| parallel::map(scores, concordance))
 }

@@ -5,9 +5,10 @@ mod brier;
 mod concordance;
 mod cox;
 mod event_steps;
+mod tally;
 
 pub use brier::{BrierParts, brier_parts};
-pub use concordance::concordance;
+pub use concordance::{Concordance, concordances};
 pub use cox::{CoxFit, cox_regression};
 
 use crate::labels::Labels;
