@@ -1,7 +1,4 @@
 # Predictions with one variable set to the same value for everyone, averaged over subjects.
-#
-# A question holds the variable's `name` and `position` in the data, its `values` and which is the
-# `reference`, the `scale`, and the `sample` of rows to average over.
 
 effect_predictions <- function(fit, data, scale, model = as_scorable(fit)) {
   switch(scale$kind,
@@ -21,8 +18,8 @@ event_free <- function(model, data, times) {
 # Other packages give only curves, whose area is found by the midpoint rule. That is exact for a
 # Cox curve when the steps are among the knots.
 restricted_means <- function(fit, model, data, times) {
-  if (inherits(fit, "survnet")) {
-    return(stats::predict(fit, data, type = "rmst", times = times))
+  if (!is.null(model[["rmst"]])) {
+    return(model$rmst(data, times))
   }
   steps <- if (inherits(fit, "coxph")) unique(fit$y[fit$y[, ncol(fit$y)] > 0, ncol(fit$y) - 1])
   steps <- steps[steps < max(times)]
@@ -30,110 +27,6 @@ restricted_means <- function(fit, model, data, times) {
   knots <- sort(unique(c(0, steps, times)))
   middles <- knots[-1] - diff(knots) / 2
   event_free(model, data, middles) %*% (outer(middles, times, `<`) * diff(knots))
-}
-
-# The `rows` that stand for subjects, in the order of their predictions, with their `shares` of the
-# weight and the share at or `below` each; the `count` of subjects; and the effective `size` of the sample that they are.
-averaged_subjects <- function(fit, model, data, y, extras, predictions) {
-  weights <- row_weights(own_argument(extras$weights, fit, "weights", data), data)
-  id <- row_labels(own_argument(extras$id, fit, "id", data), data, "id")
-  if (is.null(weights) && isTRUE(model$weighted)) {
-    warn(c(
-      "The fit has case weights, but these rows are averaged without any.",
-      i = "Give {.arg weights}, or {.code weights = 1} if the rows should count alike."
-    ), "unweighted")
-  }
-  # Rows to average over need no outcome.
-  y <- y %||% tryCatch(suppressWarnings(model$response(data)), survnet_error = function(error) NULL)
-  if (!is.null(y)) check_outcome_rows(y, data)
-  weights <- weights %||% rep(1, nrow(data))
-  if (model$kind == "binary" && NCOL(y) == 2) weights <- weights * rowSums(y)
-  rows <- which(weights > 0 & stats::complete.cases(predictions))
-  if (length(rows) == 0) abort("No row of {.arg data} has a prediction and a positive weight.")
-
-  rows <- first_spells(rows, y, id)
-  if (!is.null(id)) weights <- weights / tabulate(id[rows], max(id))[id]
-  rows <- rows[order(rowSums(predictions[rows, , drop = FALSE]), predictions[rows, 1])]
-  totals <- by_id(weights[rows], id[rows])
-  shares <- weights[rows] / sum(weights[rows])
-  list(
-    rows = rows, shares = shares, below = cumsum(shares), count = length(totals),
-    size = sum(totals)^2 / sum(totals^2)
-  )
-}
-
-# Of (start, stop] rows, each subject's first. Other rows all stay.
-first_spells <- function(rows, y, id) {
-  if (!inherits(y, "Surv") || ncol(y) != 3 || !grepl("counting", attr(y, "type"))) {
-    return(rows)
-  }
-  check_subjects_known(list(start = y[, 1], time = y[, 2], status = y[, 3], id = id), integer())
-  rows <- rows[order(y[rows, 1])]
-  if (is.null(id)) rows else rows[!duplicated(id[rows])]
-}
-
-# The fit's own expression stands in for a missing argument, if it is made of columns of `data`.
-own_argument <- function(quosure, fit, name, data) {
-  expression <- if (rlang::quo_is_null(quosure) && is.list(fit)) fit[["call"]][[name]]
-  used <- column_named(expression) %||% all.vars(expression)
-  if (length(used) == 0 || !is.data.frame(data) || !all(used %in% names(data))) {
-    return(quosure)
-  }
-  rlang::new_quosure(if (rlang::is_call(expression, c("$", "[["))) as.name(used) else expression,
-                     globalenv())
-}
-
-# A systematic sample in proportion to the weights. The work for a variable is its number of values
-# times the sample, so the sample shrinks as the values grow.
-sample_subjects <- function(subjects, values) {
-  size <- if (values <= 5) 2000 else if (values <= 50) 1000 else 200
-  rows <- subjects$rows
-  shares <- subjects$shares
-  thinned <- length(rows) > 5 * size
-  if (thinned) {
-    drawn <- rle(findInterval((seq_len(size) - 0.5) / size, subjects$below) + 1)
-    rows <- rows[drawn$values]
-    shares <- drawn$lengths / size
-  }
-  list(rows = rows, shares = shares, size = subjects$size, drawn = if (thinned) size)
-}
-
-# The `values` to try, in the column's own type, and which of them is the `reference`.
-effect_grid <- function(column, subjects, name, given, type, is_category) {
-  if (!is.null(dim(column))) abort("{.val {name}} is a matrix, so it cannot be set to one value.")
-  if (is_text(column)) column <- readable_column(column)
-  numeric <- is.numeric(unclass(column)) && !is.factor(column) && !is_category
-  continuous <- numeric && (varies_widely(utils::head(column, 100)) || varies_widely(column))
-  distinct <- if (!continuous || !is.null(given)) sort(unique(column), method = "radix")
-  if (!is.null(given)) {
-    values <- given_values(given, distinct, name, numeric)
-    return(list(values = values, reference = 1, continuous = continuous || !all(values %in% distinct)))
-  }
-  averaged <- column[subjects$rows]
-  if (all(is.na(averaged))) abort("{.val {name}} is missing in every row.")
-  if (!continuous) {
-    return(list(values = distinct, reference = 1, continuous = FALSE))
-  }
-  shares <- if (type == "curve") c(0.025, 1:19 / 20, 0.975) else c(0.25, 0.75)
-  quantiles <- engine_quantiles(averaged, subjects$shares, shares)
-  values <- unique(quantiles)
-  if (length(values) == 1) values <- range(column, na.rm = TRUE)
-  reference <- if (type == "curve") match(quantiles[shares == 0.5], values, nomatch = 1) else 1
-  list(values = values, reference = reference, continuous = TRUE)
-}
-
-varies_widely <- function(values) sum(!is.na(unique(values))) > 5
-
-given_values <- function(given, known, name, numeric) {
-  values <- if (numeric) given else known[match_text(as.character(given), as.character(known))]
-  usable <- is.atomic(values) && !anyNA(values) && length(unique(values)) >= 2
-  if (usable && numeric) {
-    usable <- is.numeric(values) == is.numeric(known) && all(is.finite(values))
-  }
-  if (!usable) {
-    abort("{.arg at} needs two or more values that {.val {name}} can take, not {shown(given)}.")
-  }
-  unique(values)
 }
 
 # The question's sample, once for each of its values numbered `chosen`.
@@ -145,63 +38,91 @@ with_values <- function(data, question, chosen) {
   changed
 }
 
-# The fit's own effects. A network's sample is read once, for all the variables that share it.
+# What average_effects() gives for each question. A network's sample is read once, and its variables
+# with equally many values are changed in one call, so that wide data costs no more than its size.
 model_effects <- function(fit, data, questions, model) {
-  changers <- new.env()
-  lapply(questions, function(question) {
-    key <- paste("drawn", question$sample$drawn)
-    if (inherits(fit, "net_fit") && question$scale$kind != "rmst" && is.null(changers[[key]])) {
-      rows <- take_rows(data, question$sample$rows)
-      assign(key, suppressWarnings(new_changer(fit, rows)), changers)
+  if (!inherits(fit, "net_fit")) {
+    return(lapply(questions, average_effects, fit = fit, data = data, model = model))
+  }
+  drawn <- vapply(questions, function(question) question$sample$drawn %||% 0, 0)
+  effects <- questions
+  for (sharing in split(seq_along(questions), drawn)) {
+    rows <- take_rows(data, questions[[sharing[1]]]$sample$rows)
+    changer <- suppressWarnings(new_changer(fit, rows))
+    most <- 2e6 / nrow(rows) / (length(fit$model$centre) + 5 * length(questions[[1]]$scale$times))
+    for (alike in split(sharing, lengths(lapply(questions[sharing], `[[`, "values")))) {
+      for (batch in in_chunks(length(alike), most / length(questions[[alike[1]]]$values))) {
+        effects[alike[batch]] <- changed_effects(changer, questions[alike[batch]], most)
+      }
     }
-    average_effects(fit, data, question, model, changers[[key]])
+  }
+  effects
+}
+
+# The `questions` share their sample, scale and number of values.
+changed_effects <- function(changer, questions, most) {
+  count <- changer$design$n
+  names <- vapply(questions, `[[`, "", "name")
+  pieces <- lapply(in_chunks(length(questions[[1]]$values), most), function(chosen) {
+    tried <- lapply(questions, function(question) question$values[c(question$reference, chosen)])
+    from <- rep(seq_along(tried[[1]]), each = count)
+    request <- changed_rows(changer, names, from, stats::setNames(tried, names))
+    model <- scorable_request(changer$fit, request)
+    values <- suppressWarnings(effect_predictions(changer$fit, NULL, questions[[1]]$scale, model))
+    values[request$unknown, ] <- NA
+    Map(function(question, start) {
+      effect_moments(values[(start + 1):(start + length(from)), ], question, chosen)
+    }, questions, (seq_along(questions) - 1) * length(from))
   })
+  lapply(seq_along(questions), function(at) joined_effects(lapply(pieces, `[[`, at)))
 }
 
 # Matrices of values by columns of the prediction: the `average`, its difference from the reference
 # in `estimate`, and the variance that each has because the subjects are a sample.
-average_effects <- function(fit, data, question, model = as_scorable(fit), changer = NULL) {
-  sample <- question$sample
-  count <- length(sample$rows)
-  predict_at <- function(chosen) {
-    matrix(suppressWarnings(if (is.null(changer)) {
-      effect_predictions(fit, with_values(data, question, chosen), question$scale, model)
-    } else {
-      from <- rep(seq_along(chosen), each = count)
-      request <- changed_rows(changer, question$name, from, question$values[chosen])
-      values <- effect_predictions(fit, NULL, question$scale, scorable_request(fit, request))
-      values[request$unknown, ] <- NA
-      values
-    }), count)
-  }
-  moments <- function(values, size) {
-    known <- if (anyNA(values)) !is.na(values)
-    total <- if (is.null(known)) sum(sample$shares) else drop(sample$shares %*% known)
-    mean <- function(values) {
-      if (!is.null(known)) values[!known] <- 0
-      drop(sample$shares %*% values) / total
-    }
-    centre <- mean(values)
-    variance <- mean((values - rep(centre, each = count))^2) / sample$size
-    # The error of a systematic sample shows in the differences between its neighbours.
-    if (!is.null(sample$drawn) && count > 1) {
-      variance <- variance + colMeans(diff(values)^2, na.rm = TRUE) / 2 / sample$drawn
-    }
-    list(matrix(centre, size), matrix(variance, size))
-  }
-  reference <- predict_at(question$reference)
+average_effects <- function(fit, data, question, model = as_scorable(fit)) {
   # Reading the rows has a fixed cost for each column and level, which several values can share.
   width <- if (is_sparse(data)) 1 + length(data@x) / nrow(data) else ncol(data)
-  if (!is.null(changer)) width <- length(fit$model$centre)
-  together <- max(1, 2e6 %/% (count * (10 + width + ncol(reference))))
-  all <- seq_along(question$values)
-  parts <- lapply(split(all, (all - 1) %/% together), function(chosen) {
-    values <- predict_at(chosen)
-    differences <- values - reference[, rep(seq_len(ncol(reference)), each = length(chosen))]
-    differences[, chosen == question$reference] <- 0
-    c(moments(values, length(chosen)), moments(differences, length(chosen)))
-  })
-  parts <- lapply(1:4, function(at) do.call(rbind, lapply(parts, `[[`, at)))
+  most <- 2e6 / length(question$sample$rows) / (10 + width + length(question$scale$times))
+  joined_effects(lapply(in_chunks(length(question$values), most), function(chosen) {
+    changed <- with_values(data, question, c(question$reference, chosen))
+    values <- suppressWarnings(effect_predictions(fit, changed, question$scale, model))
+    effect_moments(values, question, chosen)
+  }))
+}
+
+# `predictions` are the sample's at the reference, and then at each value `chosen`. Gives the means
+# and variances of those, and then of their differences from the reference.
+effect_moments <- function(predictions, question, chosen) {
+  sample <- question$sample
+  count <- length(sample$rows)
+  predictions <- matrix(predictions, count)
+  firsts <- seq(1, ncol(predictions), by = length(chosen) + 1)
+  values <- predictions[, -firsts, drop = FALSE]
+  differences <- values - predictions[, rep(firsts, each = length(chosen))]
+  differences[, chosen == question$reference] <- 0
+  lapply(c(sample_moments(values, sample), sample_moments(differences, sample)),
+         matrix, length(chosen))
+}
+
+# Each column's mean, and the variance of that mean.
+sample_moments <- function(values, sample) {
+  known <- if (anyNA(values)) !is.na(values)
+  total <- if (is.null(known)) sum(sample$shares) else drop(sample$shares %*% known)
+  mean <- function(values) {
+    if (!is.null(known)) values[!known] <- 0
+    drop(sample$shares %*% values) / total
+  }
+  centre <- mean(values)
+  variance <- mean((values - rep(centre, each = nrow(values)))^2) / sample$size
+  # The error of a systematic sample shows in the differences between its neighbours.
+  if (!is.null(sample$drawn) && nrow(values) > 1) {
+    variance <- variance + colMeans(diff(values)^2, na.rm = TRUE) / 2 / sample$drawn
+  }
+  list(centre, variance)
+}
+
+joined_effects <- function(pieces) {
+  parts <- lapply(1:4, function(at) do.call(rbind, lapply(pieces, `[[`, at)))
   list(
     average = parts[[1]], estimate = parts[[3]],
     sampling = list(average = parts[[2]], estimate = parts[[4]])

@@ -32,19 +32,19 @@ new_changer <- function(fit, data) {
 }
 
 # What prediction_rows() gives for copies of the rows, stacked: for each of `variables`, one copy
-# for each column of `from`. In it, row i has that variable's value in row from[i]; or, with one
-# variable and its `values`, values[from[i]]. The new values must be ones that the fit can use.
+# for each column of `from`. In it, row i has that variable's value in row from[i]; or, given a list
+# of equally many `values` for each variable, the value numbered from[i]. The fit must know them.
 changed_rows <- function(changer, variables, from, values = NULL) {
   from <- matrix(from, changer$design$n)
   shared <- variables %in% changer$shared
   runs <- split(variables, cumsum(shared | c(TRUE, shared[-length(shared)])))
   pieces <- lapply(runs, function(run) {
     if (!run[1] %in% changer$shared) {
-      return(list(replaced_rows(changer, run, from, values)))
+      return(list(replaced_rows(changer, run, from, values[run])))
     }
     # Its columns depend on each row's other variables too.
     at <- changer$positions[[run]]
-    values <- values %||% column_of(changer$data, at)
+    values <- values[[run]] %||% column_of(changer$data, at)
     lapply(seq_len(ncol(from)), function(change) {
       changed <- with_column(changer$data, at, take_rows(values, from[, change]))
       suppressWarnings(prediction_rows(changer$fit, changed))
@@ -56,8 +56,8 @@ changed_rows <- function(changer, variables, from, values = NULL) {
 replaced_rows <- function(changer, variables, from, values) {
   fit <- changer$fit
   donors <- if (!is.null(values)) {
-    rows <- take_rows(changer$data, rep(1, NROW(values)))
-    rows <- with_column(rows, changer$positions[[variables]], values)
+    rows <- take_rows(changer$data, rep(1, NROW(values[[1]])))
+    for (name in variables) rows <- with_column(rows, changer$positions[[name]], values[[name]])
     suppressWarnings(read_newdata(fit$blueprint, rows))
   }
   rest <- length(variables) + 1L

@@ -7,6 +7,7 @@
 #               `counts` TRUE for a Poisson model, and the `quantiles` of a model of quantiles
 #   risk        function(data, times, cause, given): cumulative incidence, with `causes` and
 #               `last_time`, of someone who is free of events at the time `given`
+#   rmst        function(data, times): restricted means; may be absent
 #   lp, strata  functions for a risk score and the labels within which it compares; may be absent
 #   proportional        TRUE when `lp` is a log hazard ratio
 #   subdistribution     TRUE when it ranks by cumulative incidence and not by a cause's hazard
@@ -57,6 +58,7 @@ scorable_network <- function(fit) {
     proportional = head_can(fit$head, "proportional"), subdistribution = subdistribution,
     only_strata = only_strata(blueprint$formula), outcome = fit$y,
     lp = function(data, cause) stats::predict(fit, data, type = "lp", cause = cause),
+    rmst = function(data, times) stats::predict(fit, data, type = "rmst", times = times),
     strata = function(data) {
       if (!is.null(blueprint$strata_levels)) {
         # A score compares within any stratum, known or not. Predictions give the warnings.

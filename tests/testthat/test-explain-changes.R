@@ -27,13 +27,12 @@ test_that("changed rows have the outputs of the changed data", {
       expect_equal(kept(fast), kept(slow), tolerance = 1e-5)
       expect_identical(fast$strata, slow$strata)
 
-      for (name in c("a", "site")) {
-        value <- data[[name]][2:3]
-        fast <- changed_rows(changer, name, rep(1:2, each = 400), value)
-        slow <- data[rep(1:400, 2), ]
-        slow[[name]] <- rep(value, each = 400)
-        expect_equal(fast$outputs, prediction_rows(fit, slow)$outputs, tolerance = 1e-5)
-      }
+      values <- as.list(data[2:3, c("a", "site", "b")])
+      slow <- do.call(rbind, lapply(names(values), function(name) {
+        replace(data[rep(1:400, 2), ], name, rep(values[[name]], each = 400))
+      }))
+      fast <- changed_rows(changer, names(values), rep(1:2, each = 400), values)
+      expect_equal(fast$outputs, prediction_rows(fit, slow)$outputs, tolerance = 1e-5)
     }
   }
 })
@@ -44,7 +43,7 @@ test_that("a wild value leaves no trace once it is replaced, and like rows tie",
   fit <- mlp_fit(y ~ a + b, data, hidden = c(8, 8), threads = 1)
   data$a[1] <- 1e7
   changer <- suppressWarnings(new_changer(fit, data))
-  outputs <- changed_rows(changer, "a", rep(1, 200), 2)$outputs
+  outputs <- changed_rows(changer, "a", rep(1, 200), list(a = 2))$outputs
   expect_equal(outputs, predict(fit, transform(data, a = 2)), tolerance = 1e-5)
   expect_length(unique(outputs[-1]), 3)
 })

@@ -119,3 +119,22 @@ test_that("a category with few events has no interval, and says why", {
   expect_warning(effect <- net_effects(fit, data, "rare", "contrast", resamples = 2), "5 events")
   expect_identical(effect$lower, NA_real_)
 })
+
+test_that("variables changed together have the averages of predict(), one value at a time", {
+  withr::local_seed(1)
+  data <- explained_cohort(300)
+  formula <- Surv(time, status) ~ a + gappy + log(dose) + b * flag + strata(site)
+  fit <- survnet(formula, data, epochs = 5, ensemble = 2, threads = 1)
+  at <- list(a = c(1, 0, -1), gappy = c(-1, 0.5, 1), b = c(0, 1, 2), dose = c(1.2, 1.8))
+  times <- c(0.2, 0.5)
+  for (scale in c("survival", "rmst")) {
+    effects <- net_effects(fit, data, c("a", "a"), at = at, times = times, scale = scale)
+    slow <- unlist(Map(function(name, values) {
+      average <- function(value) {
+        colMeans(predict(fit, replace(data, name, value), type = scale, times = times))
+      }
+      t(vapply(values, average, times))
+    }, names(at), at), use.names = FALSE)
+    expect_equal(effects$average, slow, tolerance = 1e-5)
+  }
+})
