@@ -216,8 +216,7 @@ score_shift <- function(fit, data) {
   if (!head_can(fit$head, "proportional") || !is_classical(fit$control)) {
     return(numeric(max(1, length(fit$y$causes))))
   }
-  # Its means are weighted only without delayed entry.
-  reference <- engine_reference(data[c("x", "n", if (is.null(data$y$start)) "weights")])
+  reference <- fit$inference[["centre"]] %||% column_centre(fit, data)
   # The model reads a missing reference as that column's mean.
   origin <- list(x = list(reference), n = 1)
   fit$model$head$baseline$centre - engine_outputs(fit$model, origin, 1)

@@ -83,6 +83,7 @@ independent_groups <- function(data, labels, head) {
 # NULL stands for the means. A Cox score is measured from coxph's reference.
 column_centre <- function(fit, data) {
   if (head_can(fit$head, "proportional")) {
+    # Its means are weighted only without delayed entry.
     engine_reference(data[c("x", "n", if (is.null(data$y$start)) "weights")])
   } else if (!fit$blueprint$intercept) {
     numeric(length(fit$blueprint$columns))

@@ -6,7 +6,7 @@ use extendr_api::prelude::*;
 use survnet_core::error::{Result as CoreResult, require};
 use survnet_core::labels::Labels;
 use survnet_core::metrics;
-use survnet_core::quantiles::quantile_places;
+use survnet_core::sorting::quantile_places;
 
 fn event_labels(outcome: &Robj) -> CoreResult<Labels> {
     labels(outcome, Fields::of(outcome).numbers("time")?.len())

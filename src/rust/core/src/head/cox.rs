@@ -5,6 +5,7 @@ use super::{Batch, Comparisons, Head, HeadSpec, NullModel, SavedHead};
 use crate::error::{Result, require};
 use crate::labels::Labels;
 use crate::prediction::Predictor;
+use crate::sorting::sorted_places;
 use crate::survival::Ties;
 use crate::survival::baseline::Baseline;
 use crate::survival::censoring::chance_observed;
@@ -179,8 +180,7 @@ impl Head for Cox {
     }
 
     fn comparisons(&self, batch_size: usize) -> Option<Comparisons> {
-        let mut order: Vec<(u64, u32)> = self.timeline.exit.iter().copied().zip(0..).collect();
-        order.sort_unstable_by_key(|pair| pair.0);
+        let order = sorted_places(self.timeline.exit.iter().copied());
         let group = match self.timeline.entry.is_empty() {
             true => self.timeline.exit.iter().map(|&key| stratum_of(key)).collect(),
             false => self.entry_groups(batch_size),

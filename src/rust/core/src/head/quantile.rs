@@ -8,8 +8,8 @@ use super::{Batch, Head, HeadSpec, NullModel, SavedHead};
 use crate::error::{Result, require};
 use crate::labels::Labels;
 use crate::prediction::Predictor;
-use crate::quantiles::quantile_places;
 use crate::real::{logistic, softplus};
+use crate::sorting::quantile_places;
 use std::sync::Arc;
 
 /// The loss's corner is rounded over this share of the spread, so that line searches can settle.

@@ -7,7 +7,7 @@ use crate::error::{Result, check_memory, require};
 use crate::inputs::Columns;
 use crate::interrupt;
 use crate::labels::Labels;
-use crate::parallel::Threads;
+use crate::parallel::{self, Threads};
 use crate::real::{dot, fast_ln, vectorised};
 use crate::survival::censoring::chance_observed;
 use crate::survival::risk_sets::{Events, RiskSets};
@@ -59,14 +59,17 @@ pub(super) fn curvature(
             (scores_of(outputs, labels, cause)?, cause * width..(cause + 1) * width);
         let sets = risk_sets(labels, &timeline, request, cause);
         let residuals = &mut all.scores[own.start * clusters..own.end * clusters];
-        let risks = Risks::new(&sets, labels, &scores);
-        let (information, size) = risks.information(design, |_| 1.0);
-        if !residuals.is_empty() {
-            risks.add_scores(design, &request.clusters, residuals);
-        }
+        let derivatives = || {
+            let risks = Risks::new(&sets, labels, &scores);
+            if !residuals.is_empty() {
+                risks.add_scores(design, &request.clusters, residuals);
+            }
+            risks.information(design, |_| 1.0)
+        };
+        let ((information, size), null) = parallel::both(derivatives, || null_loss(&sets, labels));
         all.information.slice_mut(s![own.clone(), own]).assign(&information);
         all.size.extend(size);
-        *all.null_loss.get_or_insert(0.0) += null_loss(&sets, labels);
+        *all.null_loss.get_or_insert(0.0) += null;
     }
     Ok(all)
 }

@@ -6,7 +6,7 @@ use crate::interrupt;
 use crate::labels::Labels;
 use crate::parallel::{self, Threads};
 use crate::real::vectorised;
-use crate::survival::timeline::sortable;
+use crate::sorting::{sortable, sorted_places, unsortable};
 use serde::Serialize;
 use std::ops::Range;
 
@@ -103,16 +103,15 @@ fn sweeps(labels: &Labels, tau: f64, uno: bool) -> Vec<Sweep> {
 }
 
 fn ranks(scores: &[f64]) -> Vec<u32> {
-    let mut sorted: Vec<(u64, usize)> = scores.iter().map(|&x| sortable(x)).zip(0..).collect();
-    sorted.sort_unstable_by_key(|pair| pair.0);
+    let sorted = sorted_places(scores.iter().copied().map(sortable));
     let mut ranks = vec![0; scores.len()];
     // A matrix product can give equal rows different last digits, by their place in the data.
-    let size = |at: usize| sorted.get(at).map_or(0.0, |pair| scores[pair.1].abs());
+    let size = |at: usize| sorted.get(at).map_or(0.0, |pair| unsortable(pair.0).abs());
     let rounding = 1e-13 * (size(scores.len() / 4) + size(scores.len() * 3 / 4));
     let equal =
-        |a: &(u64, usize), b: &(u64, usize)| a.0 == b.0 || scores[b.1] - scores[a.1] < rounding;
+        |a: &(u64, u32), b: &(u64, u32)| a.0 == b.0 || unsortable(b.0) - unsortable(a.0) < rounding;
     for (tied, rank) in sorted.chunk_by(equal).zip(0..) {
-        tied.iter().for_each(|&(_, row)| ranks[row] = rank);
+        tied.iter().for_each(|&(_, row)| ranks[row as usize] = rank);
     }
     ranks
 }

@@ -4,7 +4,7 @@
 //! events or classes. With a share of 1/k, k members hold out each subject exactly once.
 
 use crate::labels::Labels;
-use crate::survival::timeline::sortable;
+use crate::sorting::sortable;
 use rand::seq::SliceRandom;
 use rand::{Rng, SeedableRng};
 

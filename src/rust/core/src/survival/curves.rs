@@ -1,13 +1,13 @@
 //! Every kind of survival prediction, from any head that can say how its hazard accumulates.
 
 use super::hazard::{Hazard, State, Track, Walk};
-use super::timeline::sortable;
 use crate::error::{Result, intact};
 use crate::interrupt;
 use crate::linalg::Layout;
 use crate::parallel;
 use crate::prediction::{Kind, Predictor, Query};
 use crate::real::{Real, larger, smaller, vectorised};
+use crate::sorting::sortable;
 use ndarray::{Array2, ArrayViewMut1, ArrayViewMut2, Axis, ShapeBuilder};
 use std::borrow::Cow;
 

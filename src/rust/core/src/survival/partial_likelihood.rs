@@ -7,11 +7,14 @@ mod in_logs;
 
 use super::log_tree::LogTree;
 use super::risk_sets::RiskSets;
+use crate::parallel;
 use crate::real::{Real, dot, fast_ln, larger, reduce, vectorised};
 
 /// A risk set under this share of what was added and taken away has lost too many digits.
 const CANCELLATION: f64 = 1e-7;
 const UNDERFLOW: f64 = 1e-200;
+/// Rows or terms that a thread takes at a time.
+const CHUNK: usize = 1 << 15;
 
 #[derive(Clone, Default)]
 pub struct PartialLikelihood {
@@ -51,13 +54,18 @@ impl PartialLikelihood {
 
     /// Writes each row's weighted risk, and gives the logarithm of their unit.
     fn row_risks(&self, scores: &[f64], risks: &mut [f64]) -> f64 {
-        vectorised!({
-            let top = reduce(scores, scores, f64::MIN, |score, _| score, larger);
-            for ((risk, score), weight) in risks.iter_mut().zip(scores).zip(&self.sets.weight) {
-                *risk = weight * (score - top).fast_exp();
-            }
-            top
-        })
+        let top = vectorised!(reduce(scores, scores, f64::MIN, |score, _| score, larger));
+        parallel::each(risks.chunks_mut(CHUNK).zip(scores.chunks(CHUNK)).enumerate(), |part| {
+            let (index, (risks, scores)) = part;
+            let rows = risks.iter_mut().zip(scores).zip(&self.sets.weight[index * CHUNK..]);
+            vectorised!({
+                let unit = top;
+                for ((risk, score), weight) in rows {
+                    *risk = weight * (score - unit).fast_exp();
+                }
+            });
+        });
+        top
     }
 
     /// The logarithm of the baseline hazard at a slot, as of the last evaluation.
@@ -117,28 +125,29 @@ impl PartialLikelihood {
     /// Sums the terms over `risk` and fills `hazard`, unless a risk set has underflowed.
     fn sum_terms(&mut self) -> Option<f64> {
         let sets = &self.sets;
-        self.terms.clear();
-        self.terms.extend(sets.term_slot.iter().zip(&sets.term_share).map(|(&slot, share)| {
-            let [survivors, events] = self.risk[slot as usize];
-            survivors + share * events
-        }));
-        self.logs.resize(self.terms.len(), 0.0);
-        let (terms, logs, weights) =
-            (&mut self.terms[..], &mut self.logs[..], &sets.term_weight[..]);
-        let (loss, sound) = vectorised!({
-            let mut sound = true;
-            for ((term, log), weight) in terms.iter_mut().zip(&mut *logs).zip(weights) {
-                sound &= *term > UNDERFLOW;
-                (*log, *term) = (fast_ln(*term), weight / *term);
+        self.terms.resize(sets.term_slot.len(), 0.0);
+        self.logs.resize(sets.term_slot.len(), 0.0);
+        let parts = self.terms.chunks_mut(CHUNK).zip(self.logs.chunks_mut(CHUNK)).enumerate();
+        parallel::each(parts, |(index, (terms, logs))| {
+            let first = index * CHUNK;
+            let own = sets.term_slot[first..].iter().zip(&sets.term_share[first..]);
+            for (term, (&slot, share)) in terms.iter_mut().zip(own) {
+                let [survivors, events] = self.risk[slot as usize];
+                *term = survivors + share * events;
             }
-            (dot(logs, weights), sound)
+            let terms = terms.iter_mut().zip(logs).zip(&sets.term_weight[first..]);
+            vectorised!(for ((term, log), weight) in terms {
+                *log = fast_ln(*term) + if *term > UNDERFLOW { 0.0 } else { f64::NAN };
+                *term = weight / *term;
+            });
         });
+        let loss = vectorised!(dot(&self.logs, &sets.term_weight));
         refill(&mut self.hazard, sets.keys.len(), [0.0; 2]);
         for ((&slot, share), step) in sets.term_slot.iter().zip(&sets.term_share).zip(&self.terms) {
             let hazard = &mut self.hazard[slot as usize];
             *hazard = [hazard[0] + step, hazard[1] + share * step];
         }
-        sound.then_some(loss)
+        (!loss.is_nan()).then_some(loss)
     }
 
     /// Turns each row's risk into its gradient: risk times the hazard it met, less its event.

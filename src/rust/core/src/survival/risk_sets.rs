@@ -7,6 +7,7 @@
 use super::timeline::{Timeline, stratum_of};
 use crate::labels::Labels;
 use crate::real::vectorised;
+use crate::sorting::sort_places;
 use serde::Deserialize;
 use std::ops::Range;
 
@@ -96,7 +97,7 @@ impl RiskSets {
     fn sort(&mut self, keys: &[u64], rows: &[u32]) {
         self.order.clear();
         self.order.extend(rows.iter().map(|&row| keys[row as usize]).zip(0..));
-        self.order.sort_unstable_by_key(|pair| pair.0);
+        sort_places(&mut self.order);
     }
 
     fn lay_out_slots(&mut self, ties: Ties) {

@@ -1,6 +1,7 @@
 //! Ranks all times once, with those that differ only by rounding made equal.
 
 use crate::labels::Labels;
+use crate::sorting::{sortable, sorted_places, unsortable};
 
 /// A key orders by stratum, then time. A row is at risk at key k when entry < k <= exit.
 pub struct Timeline {
@@ -12,16 +13,6 @@ pub struct Timeline {
 
 pub fn stratum_of(key: u64) -> u32 {
     (key >> 32) as u32
-}
-
-/// An integer that sorts as the float does.
-pub fn sortable(value: f64) -> u64 {
-    let bits = (value + 0.0).to_bits();
-    if bits >> 63 == 0 { bits | 1 << 63 } else { !bits }
-}
-
-fn unsortable(bits: u64) -> f64 {
-    f64::from_bits(if bits >> 63 == 1 { bits ^ 1 << 63 } else { !bits })
 }
 
 /// The gap under which two times are one. It is `coxph`'s, 1.5e-8 of the mean distinct time, but
@@ -36,8 +27,7 @@ fn tolerance(sorted: &[(u64, u32)]) -> f64 {
 impl Timeline {
     pub fn new(labels: &Labels) -> Self {
         let all = labels.time.iter().chain(&labels.start);
-        let mut sorted: Vec<(u64, u32)> = all.map(|&time| sortable(time)).zip(0..).collect();
-        sorted.sort_unstable_by_key(|pair| pair.0);
+        let sorted = sorted_places(all.copied().map(sortable));
         let tolerance = tolerance(&sorted);
         let (mut keys, mut times) = (vec![0; sorted.len()], Vec::new());
         let mut previous = f64::NEG_INFINITY;
