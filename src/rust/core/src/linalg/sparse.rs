@@ -87,7 +87,8 @@ impl<T: Real> WithSimd for Product<'_, T> {
     fn with_simd<S: Simd>(self, simd: S) -> Option<()> {
         let lanes = size_of::<T::Vector<S>>() / size_of::<T>();
         let needed = self.target.ncols().div_ceil(lanes);
-        (lanes > 1 && needed >= WIDTHS[0]).then_some(())?;
+        // Processors with narrower registers multiply faster than they load, and would lose here.
+        (size_of::<T::Vector<S>>() >= 32 && needed >= WIDTHS[0]).then_some(())?;
         // A line costs a load for each register, and about two more.
         let width = WIDTHS.into_iter().min_by_key(|&width| needed.div_ceil(width) * (width + 2))?;
         match WIDTHS.binary_search(&width) {
@@ -233,7 +234,7 @@ mod tests {
 
     #[test]
     fn products_are_exact_in_registers_of_every_size() {
-        assert!(agrees_with_ndarray::<f32>(|product| pulp::Scalar128b.vectorize(product)) > 40);
+        assert!(agrees_with_ndarray::<f32>(|product| pulp::Scalar256b.vectorize(product)) > 30);
         assert!(agrees_with_ndarray::<f32>(|product| pulp::Scalar512b.vectorize(product)) > 15);
         assert!(agrees_with_ndarray::<f64>(|product| pulp::Scalar512b.vectorize(product)) > 30);
         agrees_with_ndarray::<f32>(|product| pulp::Arch::new().dispatch(product));

@@ -173,6 +173,24 @@ fn batches_cut_into_shards_and_blocks_have_the_right_gradient() {
 }
 
 #[test]
+fn wide_relu_layers_have_the_gradient_of_their_dense_products() {
+    // A leak of zero is the same function, but its zeros are not skipped.
+    for (early_stopping, levels) in LAYOUTS.into_iter().zip([40, 30]) {
+        for precision in [Precision::Single, Precision::Double] {
+            let spec = Spec { early_stopping, ..spec("cox", SGD, &[130, 101, 140], 1) };
+            let mut problem = Problem::new("survival", 700, levels, Spec { precision, ..spec });
+            problem.start.iter_mut().for_each(|weight| *weight *= 0.3);
+            problem.spec.training.dropout = 0.2;
+            let [skipping, dense] = [Relu, LeakyRelu(0.0)].map(|activation| {
+                problem.spec.architecture.activation = activation;
+                problem.gradient(&problem.start)
+            });
+            assert_close(&skipping, &dense, 1e-4, &format!("{precision:?}"));
+        }
+    }
+}
+
+#[test]
 fn single_precision_has_the_gradient_of_double() {
     for activation in ACTIVATIONS {
         let mut problem = Problem::new("means", 100, 0, spec("gaussian", SGD, &[4, 3], 1));
