@@ -3,19 +3,24 @@
 use super::prior::Cavity;
 use super::sweep::{Sweep, total};
 use crate::interrupt;
-use crate::linalg::{Layout, Write, inverse_root, multiply};
+use crate::linalg::{Layout, Write, inverse_root, multiply, multiply_symmetric};
+use crate::parallel;
 use crate::real::{add_scaled, dot, reduce, vectorised};
-use ndarray::{Array1, Array2, ShapeBuilder};
+use ndarray::{Array1, Array2};
 
 /// The largest system that is solved. Beyond it the coefficients take turns.
 const MOST_EQUATIONS: usize = 800;
-/// Rows whose products are summed in single precision.
-const RUN: usize = 1024;
+/// Rows whose products are summed in single precision. Columns of 1,024 would collide in the cache.
+const RUN: usize = 1008;
 /// Added to the diagonal, as a share of it, to outweigh that rounding.
 const JITTER: f64 = 2e-6;
 
 fn long_dot(a: &[f32], b: &[f32]) -> f64 {
-    vectorised!(a.chunks(RUN).zip(b.chunks(RUN)).map(|(a, b)| f64::from(dot(a, b))).sum())
+    let mut total = 0.0;
+    vectorised!(for (a, b) in a.chunks(RUN).zip(b.chunks(RUN)) {
+        total += f64::from(dot(a, b));
+    });
+    total
 }
 
 /// A step, and each coefficient's leverage: the share of its posterior precision that is data's.
@@ -69,29 +74,38 @@ impl Sweep<'_> {
         }
     }
 
-    /// With an equation for each coefficient.
-    fn primal(&self, means: &[f64], slopes: Vec<f64>) -> Option<Solution> {
+    /// The weighted cross products of the centred columns, over the rows from `first`.
+    fn cross_products(&self, means: &[f64], first: usize, count: usize) -> Array2<f64> {
         let (rows, width) = (self.design.rows, means.len());
-        let (mut information, mut part) =
-            (Array2::zeros((width, width)), Array2::zeros((width, width)));
+        let (mut total, mut part) = (Array2::zeros((width, width)), Array2::zeros((width, width)));
         let (mut scaled, mut roots) = (vec![0.0; RUN.min(rows) * width], Vec::new());
-        for (run, weights) in self.weights.chunks(RUN).enumerate() {
+        for start in (first..rows.min(first + count)).step_by(RUN) {
             interrupt::check();
+            let weights = &self.weights[start..rows.min(start + RUN)];
             let columns = self.design.joint.chunks_exact(rows).zip(means);
             vectorised!({
                 roots.clear();
                 roots.extend_from_slice(weights);
                 roots.iter_mut().for_each(|weight| *weight = weight.sqrt());
                 for (scaled, (x, &mean)) in scaled.chunks_mut(roots.len()).zip(columns) {
-                    for ((to, x), root) in scaled.iter_mut().zip(&x[run * RUN..]).zip(&roots) {
+                    for ((to, x), root) in scaled.iter_mut().zip(&x[start..]).zip(&roots) {
                         *to = (x - mean as f32) * root;
                     }
                 }
             });
             let scaled = Layout::ColumnMajor.view(&scaled, weights.len(), width);
-            multiply(part.view_mut(), Write::Replace, scaled.t(), scaled);
-            information.zip_mut_with(&part, |total, &part: &f32| *total += f64::from(part));
+            multiply_symmetric(part.view_mut(), Write::Replace, scaled.t(), scaled);
+            total.zip_mut_with(&part, |total, &part: &f32| *total += f64::from(part));
         }
+        total
+    }
+
+    /// With an equation for each coefficient.
+    fn primal(&self, means: &[f64], slopes: Vec<f64>) -> Option<Solution> {
+        let share = self.design.rows.div_ceil(8).next_multiple_of(4 * RUN);
+        let firsts = (0..self.design.rows).step_by(share);
+        let parts = parallel::map(firsts, |first| self.cross_products(means, first, share));
+        let mut information = parts.into_iter().reduce(|total, part| total + part)?;
         for (value, variance) in information.diag_mut().into_iter().zip(self.variances) {
             *value += JITTER * *value + 1.0 / variance;
         }
@@ -113,8 +127,8 @@ impl Sweep<'_> {
             scaled.extend(used.iter().map(|&(row, root)| (x[row] - mean) * root * deviation));
         }
         let matrix = Layout::ColumnMajor.view(&scaled, rows, width);
-        let mut kernel = Array2::zeros((rows, rows).f());
-        multiply(kernel.view_mut(), Write::Replace, matrix, matrix.t());
+        let mut kernel = Array2::zeros((rows, rows));
+        multiply_symmetric(kernel.view_mut(), Write::Replace, matrix, matrix.t());
         interrupt::check();
         let mut kernel = kernel.mapv(f64::from);
         kernel.diag_mut().mapv_inplace(|value| value * (1.0 + JITTER) + 1.0);

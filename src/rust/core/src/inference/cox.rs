@@ -2,11 +2,12 @@
 
 use super::design::Design;
 use super::risks::{MOST_MEANS, Risks};
-use super::{Curvature, Request, by_column, mirror_lower};
+use super::{Curvature, Request, by_column};
 use crate::error::{Result, check_memory, require};
 use crate::inputs::Columns;
 use crate::interrupt;
 use crate::labels::Labels;
+use crate::linalg::mirror_lower;
 use crate::parallel::{self, Threads};
 use crate::real::{dot, fast_ln, vectorised};
 use crate::survival::censoring::chance_observed;
@@ -139,7 +140,7 @@ pub fn risk_set_table(
                 event_slot(cell).into_iter().for_each(|slot| by_slot[slot] = value);
             }
             let mut information = risks.information(&design, |slot| by_slot[slot]).0;
-            mirror_lower(&mut information);
+            mirror_lower(information.view_mut());
             table.information.push(by_column(&information));
         }
     });

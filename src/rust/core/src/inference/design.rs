@@ -1,8 +1,8 @@
 //! The columns that have a coefficient, centred so that their products keep their digits.
 
-use super::{Request, add_product};
+use super::Request;
 use crate::inputs::Columns;
-use crate::linalg::Layout::ColumnMajor;
+use crate::linalg::{Layout::ColumnMajor, Write, multiply_symmetric};
 use crate::real::{sum, vectorised};
 use crate::{interrupt, parallel};
 use ndarray::Array2;
@@ -72,7 +72,7 @@ impl<'a> Design<'a> {
             self.read_block(rows.clone(), block);
             scale_rows(block.chunks_exact(rows.len()), &weights[rows.clone()], scaled);
             let [x, scaled] = [block, scaled].map(|all| ColumnMajor.view(all, rows.len(), width));
-            add_product(total.view_mut(), x.t(), scaled);
+            multiply_symmetric(total.view_mut(), Write::Add, x.t(), scaled);
         })
     }
 }

@@ -18,7 +18,7 @@ use crate::error::{Result, check_memory, require};
 use crate::head::{self, HeadSpec, SavedHead};
 use crate::inputs::Columns;
 use crate::labels::Labels;
-use crate::linalg::{Layout, Write, multiply};
+use crate::linalg::{Layout, Write, mirror_lower, multiply, multiply_symmetric};
 use crate::parallel::{self, Threads};
 use design::{Design, sum_over_blocks};
 use ndarray::{Array2, ArrayView2};
@@ -85,7 +85,7 @@ pub fn covariance(
             false => rows::curvature(&design, labels, saved, outputs, request)?,
         };
         let Curvature { mut information, size, scores, null_loss } = curvature;
-        mirror_lower(&mut information);
+        mirror_lower(information.view_mut());
         let Some((naive, singular)) = inverse::generalised(&information, &size) else {
             return Ok(None);
         };
@@ -128,11 +128,11 @@ fn sandwich(bread: &Array2<f64>, scores: &[f64], clusters: usize) -> Array2<f64>
         || (),
         |(), rows, total| {
             let part = scores.slice_axis(ndarray::Axis(0), rows.into());
-            add_product(total.view_mut(), part.t(), part);
+            multiply_symmetric(total.view_mut(), Write::Add, part.t(), part);
         },
     );
     let mut result = product(product(bread.view(), meat.view()).view(), bread.view());
-    mirror_lower(&mut result);
+    mirror_lower(result.view_mut());
     result
 }
 
@@ -149,12 +149,6 @@ fn product(left: ArrayView2<f64>, right: ArrayView2<f64>) -> Array2<f64> {
     let bands = result.axis_chunks_iter_mut(rows, BAND).zip(left.axis_chunks_iter(rows, BAND));
     parallel::each(bands, |(target, left)| add_product(target, left, right));
     result
-}
-
-fn mirror_lower(matrix: &mut Array2<f64>) {
-    for row in 0..matrix.nrows() {
-        (0..row).for_each(|column| matrix[(column, row)] = matrix[(row, column)]);
-    }
 }
 
 fn by_column(matrix: &Array2<f64>) -> Vec<f64> {

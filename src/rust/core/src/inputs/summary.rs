@@ -3,6 +3,7 @@
 use super::{Column, Columns, Encoder, PiecewiseLinear, SparseInputs};
 use crate::parallel;
 use crate::real::{clamp, dot, largest_size, reduce, sum, vectorised};
+use crate::sorting::{sortable, unsortable};
 use serde::Deserialize;
 
 #[derive(Clone, Copy, Deserialize)]
@@ -103,8 +104,9 @@ pub fn sorted_sample(values: &[f64]) -> Vec<f64> {
     if sample.len() < SAMPLE / 2 && values.len() > SAMPLE {
         return sorted_sample(&values.iter().copied().filter(|x| !x.is_nan()).collect::<Vec<_>>());
     }
-    sample.sort_unstable_by(f64::total_cmp);
-    sample
+    let mut keys: Vec<u64> = sample.into_iter().map(sortable).collect();
+    keys.sort_unstable();
+    keys.into_iter().map(unsortable).collect()
 }
 
 fn robust(values: &[f64], mean: f64, deviation: f64, bins: usize) -> (f64, f64, Vec<f64>) {

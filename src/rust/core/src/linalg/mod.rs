@@ -7,7 +7,7 @@ mod thin;
 pub use memory::{Buffer, HugePages, map_pages, prefetch};
 
 use crate::real::{Real, vectorised};
-use ndarray::{Array2, ArrayView1, ArrayView2, ArrayViewMut1, ArrayViewMut2};
+use ndarray::{Array2, ArrayView1, ArrayView2, ArrayViewMut1, ArrayViewMut2, s};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Write {
@@ -75,6 +75,29 @@ pub fn multiply<T: Real>(
             false,
             gemm::Parallelism::None,
         );
+    }
+}
+
+/// As [`multiply`], in little over half the time, for a product that is known to be symmetric.
+pub fn multiply_symmetric<T: Real>(
+    mut target: ArrayViewMut2<T>,
+    write: Write,
+    left: ArrayView2<T>,
+    right: ArrayView2<T>,
+) {
+    let size = target.nrows();
+    let band = (size / 8).next_power_of_two().clamp(64 / size_of::<T>(), 64);
+    for first in (0..size).step_by(band) {
+        let (rows, columns) = (first..size, first..size.min(first + band));
+        let part = target.slice_mut(s![rows.clone(), columns.clone()]);
+        multiply(part, write, left.slice(s![rows, ..]), right.slice(s![.., columns]));
+    }
+    mirror_lower(target);
+}
+
+pub fn mirror_lower<T: Copy>(mut matrix: ArrayViewMut2<T>) {
+    for row in 0..matrix.nrows() {
+        (0..row).for_each(|column| matrix[(column, row)] = matrix[(row, column)]);
     }
 }
 
@@ -221,6 +244,17 @@ mod tests {
                 multiply(target.view_mut(), write, left, right);
                 assert_eq!(target, expected, "{rows} x {depth} x {columns}, choice {choice}");
             }
+        }
+    }
+
+    #[test]
+    fn symmetric_products_match_ndarray() {
+        for (rows, size) in [(1, 1), (5, 16), (40, 17), (1, 70), (9, 300)] {
+            let values = numbers(rows * size, 1);
+            let x = Layout::ColumnMajor.view(&values, rows, size);
+            let mut target = Array2::ones((size, size));
+            multiply_symmetric(target.view_mut(), Write::Add, x.t(), x);
+            assert_eq!(target, x.t().dot(&x) + 1.0);
         }
     }
 

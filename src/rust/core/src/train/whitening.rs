@@ -5,7 +5,7 @@
 
 use crate::head::Head;
 use crate::inputs::{Columns, Features};
-use crate::linalg::{Buffer, Layout, Write, multiply};
+use crate::linalg::{Buffer, Layout, Write, multiply_symmetric};
 use crate::parallel;
 use crate::real::{Real, dot, vectorised};
 use crate::survival::linked::UNCOMPARED;
@@ -59,7 +59,7 @@ fn cross_products<T: Real>(features: &Features<T>, x: &Columns, groups: &[u32]) 
             index * share..x.rows().min((index + 1) * share),
             |rows, inputs| {
                 let inputs = Layout::ColumnMajor.view(inputs, rows.len(), width);
-                multiply(part.view_mut(), Write::Add, inputs.t(), inputs);
+                multiply_symmetric(part.view_mut(), Write::Add, inputs.t(), inputs);
             },
         );
     });
@@ -88,7 +88,7 @@ fn between_groups<T: Real>(features: &Features<T>, x: &Columns, groups: &[u32]) 
         .for_each(|(sum, size)| *sum /= f64::max(*size, 1.0).sqrt());
     let (sums, mut between) =
         (Layout::ColumnMajor.view(&sums, count, width), Array2::zeros((width, width)));
-    multiply(between.view_mut(), Write::Replace, sums.t(), sums);
+    multiply_symmetric(between.view_mut(), Write::Replace, sums.t(), sums);
     between
 }
 
