@@ -51,12 +51,13 @@
 #' @section What follows the data:
 #' | | survival, under 3,500 rows | others, under 3,500 rows | from 3,500 rows |
 #' |---|---|---|---|
-#' | `hidden` | 32, 32 | 64, 64 | 32, 32 for survival and two classes; else 64, 64 |
+#' | `hidden` | 32, 32 | 64, 64 | 64, 64; but 32, 32 for two classes or few events |
 #' | `dropout` | 0.3 | 0.1 | 0.1, and 0 from 20,000 rows |
 #' | `learn_rate` | 0.003 | 0.006 | 0.01 |
 #' | the gates' penalty | 0.001 | 0.003 | 0.0003 |
-#' | bins | 4 | 4, or 10 for means | as many if there are few variables, but none for survival |
+#' | bins | 4 | 4, or 10 for means | as many if there are few variables, but none with few events |
 #'
+#' * A survival outcome has few events if there are under 3,000.
 #' * There are no bins with under 100 events or more columns than rows. Without censoring, every row
 #'   counts as an event.
 #' * Starting weights are He's, and for survival 0.3 times as large.
@@ -71,9 +72,15 @@
 #' @name survnet-recipe
 NULL
 
+# From this many rows on, fewer networks that learn faster lose little.
+many_rows <- 3500
+
+has_few_events <- function(shape) shape$task == "survival" && shape$events < 3000
+
 auto_recipe <- function(shape, options) {
   rows <- shape$rows
-  members <- options[["ensemble"]] %||% c(10, 6, 4, 2)[findInterval(rows, c(2000, 3500, 20000)) + 1]
+  members <- options[["ensemble"]] %||%
+    c(10, 6, 4, 2)[findInterval(rows, c(2000, many_rows, 20000)) + 1]
   # A held-out share must be large enough to hold risk sets.
   folds <- if (shape$events < 300 || members %in% 3:5) 5 else 10
   validation <- min(1 / folds, 50000 / rows)
@@ -81,8 +88,8 @@ auto_recipe <- function(shape, options) {
   steps <- ceiling(rows * (1 - validation) / min(batch_size, rows))
   # Given the predictors, a survival time is still mostly chance.
   noisy <- shape$task == "survival"
-  network <- if (rows >= 3500) {
-    hidden <- if (shape$task %in% c("survival", "binary")) c(32, 32) else c(64, 64)
+  network <- if (rows >= many_rows) {
+    hidden <- if (shape$task == "binary" || has_few_events(shape)) c(32, 32) else c(64, 64)
     list(hidden = hidden, dropout = 0.1 * (rows < 20000), gate_penalty = 3e-4, learn_rate = 0.01)
   } else if (noisy) {
     list(hidden = c(32, 32), dropout = 0.3, gate_penalty = 0.001, learn_rate = 0.003)
@@ -103,12 +110,12 @@ auto_bins <- function(shape) {
     return(0)
   }
   most <- if (shape$task == "means") 10 else 4
-  if (shape$rows < 3500) {
+  if (shape$rows < many_rows) {
     return(most)
   }
   # The additive member finds the curves. Here bins are worth only the inputs that come cheap.
   affordable <- min(most, (12 * most) %/% max(1, shape$terms))
-  if (affordable < 3 || shape$task == "survival") 0 else affordable
+  if (affordable < 3 || has_few_events(shape)) 0 else affordable
 }
 
 within_bounds <- function(value, least, most) min(most, max(least, value))

@@ -94,9 +94,9 @@ pub fn bytes_needed(x: &Columns, spec: &Spec, encoder: &Encoder, null: &NullMode
     }
     let network = Network::new(&spec.architecture, encoder, outputs);
     let (batch, held_out) = (x.rows().min(spec.training.batch_size), rows * spec.validation());
-    let scoring = Plan::new(&network, (held_out.ceil() as usize).max(1), false);
+    let scoring = Plan::new(&network, (held_out.ceil() as usize).max(1), spec.ensemble, false);
     let per_member = ((spec.algorithm.memory() + 9) * network.size()) as f64
-        + Plan::new(&network, batch, true).numbers(&network)
+        + Plan::new(&network, batch, spec.ensemble, true).numbers(&network)
         + f64::from(held_out > 0.0) * scoring.numbers(&network);
     let copy = f64::from(is_shuffled(spec, x.rows())) * rows * encoder.base_width() as f64;
     let number = if spec.precision == Precision::Single { 4.0 } else { 8.0 };

@@ -32,10 +32,11 @@ pub struct Plan {
 }
 
 impl Plan {
-    pub fn new(network: &Network, rows: usize, learns: bool) -> Self {
+    pub fn new(network: &Network, rows: usize, ensemble: usize, learns: bool) -> Self {
         let work =
             rows.saturating_mul(network.dense_size() + 4 * network.numbers_per_row() as usize);
-        let by_rows = (rows / 256).max(2).min(rows / 32);
+        // Short shards are less efficient, and needless when the members keep the threads busy.
+        let by_rows = (rows / 256).max(if ensemble < 4 { 2 } else { 1 }).min(rows / 32);
         let shards = 1 << (work / SHARD_WORK).min(by_rows).clamp(1, MOST_SHARDS).ilog2();
         let shard_rows = rows.div_ceil(shards);
         let most_rows = (BLOCK_NUMBERS / network.numbers_per_row() as usize).clamp(256, 4096);
@@ -105,7 +106,7 @@ impl<T: Real> Pass<T> {
     /// A pass that learns has room for a gradient of `gradient_len`; one that only scores has zero.
     pub fn new(job: &Job<T>, head: Box<dyn Head>, most_rows: usize, gradient_len: usize) -> Self {
         let learns = gradient_len > 0;
-        let plan = Plan::new(&job.network, most_rows, learns);
+        let plan = Plan::new(&job.network, most_rows, job.spec.ensemble, learns);
         let block = |_| Block::new(&job.network, plan.block_rows, job.features.layout());
         // The first shard ends up with the whole gradient.
         let others_len = gradient_len.min(job.network.dense_size());
