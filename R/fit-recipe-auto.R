@@ -52,7 +52,7 @@
 #' | | survival, under 3,500 rows | others, under 3,500 rows | from 3,500 rows |
 #' |---|---|---|---|
 #' | `hidden` | 32, 32 | 64, 64 | 64, 64; but 32, 32 for two classes or few events |
-#' | `dropout` | 0.3 | 0.1 | 0.1, and 0 from 20,000 rows |
+#' | `dropout` | 0.3 | 0.1 | 0.1; but 0 for means, and from 20,000 rows |
 #' | `learn_rate` | 0.003 | 0.006 | 0.01 |
 #' | the gates' penalty | 0.001 | 0.003 | 0.0003 |
 #' | bins | 4 | 4, or 10 for means | as many if there are few variables, but none with few events |
@@ -90,7 +90,9 @@ auto_recipe <- function(shape, options) {
   noisy <- shape$task == "survival"
   network <- if (rows >= many_rows) {
     hidden <- if (shape$task == "binary" || has_few_events(shape)) c(32, 32) else c(64, 64)
-    list(hidden = hidden, dropout = 0.1 * (rows < 20000), gate_penalty = 3e-4, learn_rate = 0.01)
+    # A mean may be known so closely that dropout's noise would be most of its error.
+    dropout <- 0.1 * (rows < 20000) * (shape$task != "means")
+    list(hidden = hidden, dropout = dropout, gate_penalty = 3e-4, learn_rate = 0.01)
   } else if (noisy) {
     list(hidden = c(32, 32), dropout = 0.3, gate_penalty = 0.001, learn_rate = 0.003)
   } else {
