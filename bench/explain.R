@@ -41,8 +41,10 @@ shap_case <- function(columns, type, times = NULL, rows = 10) {
 verb_case <- function(rows, columns, bound, verbs) {
   data <- cohort(rows, columns)
   x <- as.matrix(data$x)
-  fit_seconds <- seconds(fit <- survnet(x, data$y))
-  own <- vapply(verbs, function(verb) seconds(match.fun(verb)(fit, x, y = data$y)), 0)
+  best <- function(call) min(replicate(3, withr::with_seed(1, seconds(call()))))
+  fit <- withr::with_seed(1, survnet(x, data$y))
+  fit_seconds <- best(function() survnet(x, data$y))
+  own <- vapply(verbs, function(verb) best(function() match.fun(verb)(fit, x, y = data$y)), 0)
   what <- paste0(verbs, ", ", rows, " x ", columns)
   data.frame(target(what, own / fit_seconds, "<=", bound), seconds = own, fit_seconds)
 }

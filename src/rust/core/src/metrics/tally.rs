@@ -8,20 +8,20 @@ use crate::real::add_scaled;
 const BITS: usize = 4;
 const CHILDREN: usize = 1 << BITS;
 
-/// Any `CHILDREN` of these in a row say which children follow one of them.
-const FOLLOWS: [f64; 2 * CHILDREN] = {
-    let mut marks = [0.0; 2 * CHILDREN];
-    let mut at = CHILDREN + 1;
-    while at < marks.len() {
-        (marks[at], at) = (1.0, at + 1);
+/// Any `CHILDREN` of these in a row are the shares of one child's weight that each child counts:
+/// none before it, `own` for itself, and all after it.
+const fn shares(own: f64) -> [f64; 2 * CHILDREN] {
+    let (mut shares, mut at) = ([0.0; 2 * CHILDREN], CHILDREN + 1);
+    shares[CHILDREN] = own;
+    while at < shares.len() {
+        (shares[at], at) = (1.0, at + 1);
     }
-    marks
-};
+    shares
+}
 
 pub struct Tally {
     /// From the leaves up. Each place has the weight of its earlier siblings.
     levels: Vec<Vec<[f64; CHILDREN]>>,
-    tied: Vec<f64>,
     pub total: f64,
 }
 
@@ -29,21 +29,20 @@ impl Tally {
     pub fn new(ranks: usize) -> Self {
         let above = |&nodes: &usize| (nodes > 1).then(|| nodes.div_ceil(CHILDREN));
         let sizes = std::iter::successors(Some(ranks.div_ceil(CHILDREN)), above);
-        let levels = sizes.map(|nodes| vec![[0.0; CHILDREN]; nodes]).collect();
-        Self { levels, tied: vec![0.0; ranks], total: 0.0 }
+        Self { levels: sizes.map(|nodes| vec![[0.0; CHILDREN]; nodes]).collect(), total: 0.0 }
     }
 
     #[inline(always)]
     pub fn add(&mut self, mut rank: usize, weight: f64) {
-        self.tied[rank] += weight;
         self.total += weight;
+        let mut counted = &const { shares(0.5) };
         for nodes in &mut self.levels {
-            let follows = &FOLLOWS[CHILDREN - rank % CHILDREN..][..CHILDREN];
-            rank >>= BITS;
+            let (parent, child) = (rank >> BITS, rank % CHILDREN);
             // The compiler vectorises this only on a copy, which cannot overlap anything.
-            let mut node = nodes[rank];
-            add_scaled(&mut node, weight, follows);
-            nodes[rank] = node;
+            let mut node = nodes[parent];
+            add_scaled(&mut node, weight, &counted[CHILDREN - child..][..CHILDREN]);
+            nodes[parent] = node;
+            (rank, counted) = (parent, &const { shares(0.0) });
         }
     }
 
@@ -51,7 +50,6 @@ impl Tally {
     #[inline(always)]
     pub fn below(&self, rank: usize) -> f64 {
         let levels = self.levels.iter().zip(0..);
-        let earlier = levels.map(|(nodes, level)| nodes.as_flattened()[rank >> (BITS * level)]);
-        earlier.fold(self.tied[rank] / 2.0, |total, weight| total + weight)
+        levels.map(|(nodes, level)| nodes.as_flattened()[rank >> (BITS * level)]).sum()
     }
 }

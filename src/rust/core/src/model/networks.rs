@@ -51,6 +51,10 @@ impl Networks {
 
     pub(super) fn add_to(&self, x: &Columns, weight: &[f64], result: &mut [f64]) -> Result<()> {
         let network = self.network(x.width(), weight.len())?;
+        // A blend may give the networks no weight.
+        if weight.iter().all(|&weight| weight == 0.0) {
+            return Ok(());
+        }
         let blocks = (parallel::available() * BLOCK) as f64 * network.numbers_per_row();
         check_memory(8.0 * ((network.size() * self.weights.len()) as f64 + blocks))?;
         match self.precision {
