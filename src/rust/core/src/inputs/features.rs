@@ -3,7 +3,7 @@
 
 use super::encoder::Expansion;
 use super::{Columns, Encoder, Entries, SparseRows};
-use crate::linalg::{Buffer, Layout, prefetch};
+use crate::linalg::{Buffer, Layout};
 use crate::parallel;
 use crate::real::Real;
 use std::ops::Range;
@@ -64,8 +64,9 @@ impl<T: Real> Features<T> {
         };
         let base = self.encoder.base_width();
         let values = |row: u32| &copy[row as usize * base..][..base];
-        // Asking for every row first lets their cache misses overlap, which copying them does not.
-        rows.iter().for_each(|&row| prefetch(&values(row)[..base.min(64)]));
+        // Touching every row first lets their cache misses overlap, which copying them does not.
+        let lines = rows.iter().flat_map(|&row| values(row).iter().step_by(16).take(4));
+        std::hint::black_box(lines.fold(T::zero(), |total, &value| total + value));
         for (target, &row) in inputs.chunks_exact_mut(self.encoder.width().max(1)).zip(rows) {
             target[..base].copy_from_slice(values(row));
         }
