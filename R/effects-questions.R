@@ -4,7 +4,8 @@
 # `reference`, the `scale`, and the `sample` of rows to average over.
 
 # The `rows` that stand for subjects, in the order of their predictions, with their `shares` of the
-# weight and the share at or `below` each; the `count` of subjects; and the effective `size` of the sample that they are.
+# weight and the share at or `below` each; the `count` of subjects; and the effective `size` of the
+# sample that they are.
 averaged_subjects <- function(fit, model, data, y, extras, predictions) {
   weights <- row_weights(own_argument(extras$weights, fit, "weights", data), data)
   id <- row_labels(own_argument(extras$id, fit, "id", data), data, "id")
@@ -74,27 +75,34 @@ effect_grid <- function(column, subjects, name, given, type, is_category) {
   if (!is.null(dim(column))) abort("{.val {name}} is a matrix, so it cannot be set to one value.")
   if (is_text(column)) column <- readable_column(column)
   numeric <- is.numeric(unclass(column)) && !is.factor(column) && !is_category
-  continuous <- numeric && (varies_widely(utils::head(column, 100)) || varies_widely(column))
-  distinct <- if (!continuous || !is.null(given)) sort(unique(column), method = "radix")
+  continuous <- numeric && varies_widely(column)
+  distinct <- function() sort(unique(column), method = "radix")
   if (!is.null(given)) {
-    values <- given_values(given, distinct, name, numeric)
-    continuous <- continuous || !all(values %in% distinct)
+    values <- given_values(given, distinct(), name, numeric)
+    continuous <- continuous || !all(values %in% distinct())
     return(list(values = values, reference = 1, continuous = continuous))
   }
-  averaged <- column[subjects$rows]
-  if (all(is.na(averaged))) abort("{.val {name}} is missing in every row.")
-  if (!continuous) {
-    return(list(values = distinct, reference = 1, continuous = FALSE))
+  if (all(is.na(column[subjects$rows]))) abort("{.val {name}} is missing in every row.")
+  if (continuous) {
+    return(quantile_grid(column, subjects, type))
   }
+  list(values = distinct(), reference = 1, continuous = FALSE)
+}
+
+quantile_grid <- function(column, subjects, type) {
   shares <- if (type == "curve") c(0.025, 1:19 / 20, 0.975) else c(0.25, 0.75)
-  quantiles <- engine_quantiles(averaged, subjects$shares, shares)
+  quantiles <- engine_quantiles(column[subjects$rows], subjects$shares, shares)
   values <- unique(quantiles)
   if (length(values) == 1) values <- range(column, na.rm = TRUE)
   reference <- if (type == "curve") match(quantiles[shares == 0.5], values, nomatch = 1) else 1
   list(values = values, reference = reference, continuous = TRUE)
 }
 
-varies_widely <- function(values) sum(!is.na(unique(values))) > 5
+# Whether there are over five distinct values. The first few rows usually tell.
+varies_widely <- function(values) {
+  count <- function(values) sum(!is.na(unique(values)))
+  count(utils::head(values, 100)) > 5 || count(values) > 5
+}
 
 given_values <- function(given, known, name, numeric) {
   values <- if (numeric) given else known[match_text(as.character(given), as.character(known))]
