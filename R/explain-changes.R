@@ -21,11 +21,9 @@ new_changer <- function(fit, data) {
   owner <- rep(NA_integer_, length(single))
   owner[single] <- unlist(sources$terms[single])
   shared <- c(unlist(sources$terms[!single]), sources$offset, sources$strata)
-  intact <- prediction_rows(fit, data)
-  design <- intact$design
-  if (anyNA(design$offset)) design$offset[is.na(design$offset)] <- 0
+  intact <- new_rows(fit, data)
   list(
-    fit = fit, data = data, design = design, intact = intact,
+    fit = fit, data = data, design = with_known_offset(intact$design), intact = intact,
     owner = blueprint$variables[owner[blueprint$assign]], shared = blueprint$variables[shared],
     positions = variable_positions(NULL, blueprint, data)
   )
@@ -74,8 +72,6 @@ replaced_rows <- function(changer, variables, from, values) {
     unplaced = shifted_rows(changer$intact$unplaced, starts)
   )
 }
-
-fit_threads <- function(fit) fit$options[["threads"]] %||% default_threads()
 
 shifted_rows <- function(positions, starts) as.vector(outer(as.integer(positions), starts, `+`))
 

@@ -1,5 +1,7 @@
 # How many threads a job takes when `threads` is not given.
 
+fit_threads <- function(fit) fit$options[["threads"]] %||% default_threads()
+
 # availableCores() starts a process, so its answer is kept until something that it reads changes.
 default_threads <- function() {
   key <- list(Sys.getpid(), getOption("mc.cores"), Sys.getenv("_R_CHECK_LIMIT_CORES_"))

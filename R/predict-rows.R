@@ -11,19 +11,30 @@ prediction_rows <- function(fit, newdata, strata = NULL, offset = NULL) {
     check_unstripped(fit, "Prediction without `newdata`")
     return(list(outputs = fit$outputs, rows = fit$n, strata = fit$strata, threads = 1))
   }
-  new <- design <- read_newdata(fit$blueprint, newdata, strata, offset)
-  required <- c(new["offset"], required_columns(fit, new))
+  request <- new_rows(fit, newdata, strata, offset)
+  known <- with_known_offset(request$design)
+  request["outputs"] <- list(if (known$n > 0) engine_outputs(fit$model, known, request$threads))
+  request
+}
+
+# All of that request but the outputs.
+new_rows <- function(fit, newdata, strata = NULL, offset = NULL) {
+  design <- read_newdata(fit$blueprint, newdata, strata, offset)
+  required <- c(design["offset"], required_columns(fit, design))
   unknown <- FALSE
   for (value in required[have_missing(required)]) unknown <- unknown | missing_rows(value)
-  if (anyNA(new$offset)) new$offset[is.na(new$offset)] <- 0
-  unplaced <- which(is.na(new$strata))
-  if (length(unplaced) > 0) new$strata[unplaced] <- 0L
-  threads <- if (new$n < 500) 1 else fit$options[["threads"]] %||% default_threads()
+  strata <- design$strata
+  unplaced <- which(is.na(strata))
+  if (length(unplaced) > 0) strata[unplaced] <- 0L
   list(
-    outputs = if (new$n > 0) engine_outputs(fit$model, new, threads), rows = new$n,
-    strata = new$strata, threads = threads, unknown = which(unknown), unplaced = unplaced,
-    design = design
+    rows = design$n, strata = strata, threads = if (design$n < 500) 1 else fit_threads(fit),
+    unknown = which(unknown), unplaced = unplaced, design = design
   )
+}
+
+with_known_offset <- function(design) {
+  if (anyNA(design$offset)) design$offset[is.na(design$offset)] <- 0
+  design
 }
 
 # The blocks of a design in which a missing value leaves a row without a prediction.
