@@ -120,7 +120,7 @@ cumhaz_errors <- function(fit, sets, design, times, cause) {
 }
 
 design_outputs <- function(fit, design) {
-  if (anyNA(design$offset)) design$offset[is.na(design$offset)] <- 0
+  design <- with_known_offset(design)
   engine_outputs(fit$model, design[c("x", "n", "offset")], 1)
 }
 
