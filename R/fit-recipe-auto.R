@@ -51,13 +51,12 @@
 #' @section What follows the data:
 #' | | survival, under 3,500 rows | others, under 3,500 rows | from 3,500 rows |
 #' |---|---|---|---|
-#' | `hidden` | 32, 32 | 64, 64 | 64, 64; but 32, 32 for two classes or few events |
+#' | `hidden` | 32, 32 | 64, 64 | 64, 64; 32, 32 for two classes or survival under 3,000 events |
 #' | `dropout` | 0.3 | 0.1 | 0.1; but 0 for means, and from 20,000 rows |
 #' | `learn_rate` | 0.003 | 0.006 | 0.01 |
 #' | the gates' penalty | 0.001 | 0.003 | 0.0003 |
-#' | bins | 4 | 4, or 10 for means | as many if there are few variables, but none with few events |
+#' | bins | 4 | 4, or 10 for means | as many with few variables; for survival from 10,000 events |
 #'
-#' * A survival outcome has few events if there are under 3,000.
 #' * There are no bins with under 100 events or more columns than rows. Without censoring, every row
 #'   counts as an event.
 #' * Starting weights are He's, and for survival 0.3 times as large.
@@ -75,7 +74,7 @@ NULL
 # From this many rows on, fewer networks that learn faster lose little.
 many_rows <- 3500
 
-has_few_events <- function(shape) shape$task == "survival" && shape$events < 3000
+has_fewer_events <- function(shape, count) shape$task == "survival" && shape$events < count
 
 auto_recipe <- function(shape, options) {
   rows <- shape$rows
@@ -89,7 +88,8 @@ auto_recipe <- function(shape, options) {
   # Given the predictors, a survival time is still mostly chance.
   noisy <- shape$task == "survival"
   network <- if (rows >= many_rows) {
-    hidden <- if (shape$task == "binary" || has_few_events(shape)) c(32, 32) else c(64, 64)
+    narrow <- shape$task == "binary" || has_fewer_events(shape, 3000)
+    hidden <- if (narrow) c(32, 32) else c(64, 64)
     # A mean may be known so closely that dropout's noise would be most of its error.
     dropout <- 0.1 * (rows < 20000) * (shape$task != "means")
     list(hidden = hidden, dropout = dropout, gate_penalty = 3e-4, learn_rate = 0.01)
@@ -117,7 +117,7 @@ auto_bins <- function(shape) {
   }
   # The additive member finds the curves. Here bins are worth only the inputs that come cheap.
   affordable <- min(most, (12 * most) %/% max(1, shape$terms))
-  if (affordable < 3 || has_few_events(shape)) 0 else affordable
+  if (affordable < 3 || has_fewer_events(shape, 10000)) 0 else affordable
 }
 
 within_bounds <- function(value, least, most) min(most, max(least, value))

@@ -68,15 +68,14 @@ neighbour and that of the line through the rest, and does not bend that line.
 \section{What follows the data}{
 \tabular{llll}{
     \tab survival, under 3,500 rows \tab others, under 3,500 rows \tab from 3,500 rows \cr
-   \code{hidden} \tab 32, 32 \tab 64, 64 \tab 64, 64; but 32, 32 for two classes or few events \cr
+   \code{hidden} \tab 32, 32 \tab 64, 64 \tab 64, 64; 32, 32 for two classes or survival under 3,000 events \cr
    \code{dropout} \tab 0.3 \tab 0.1 \tab 0.1; but 0 for means, and from 20,000 rows \cr
    \code{learn_rate} \tab 0.003 \tab 0.006 \tab 0.01 \cr
    the gates' penalty \tab 0.001 \tab 0.003 \tab 0.0003 \cr
-   bins \tab 4 \tab 4, or 10 for means \tab as many if there are few variables, but none with few events \cr
+   bins \tab 4 \tab 4, or 10 for means \tab as many with few variables; for survival from 10,000 events \cr
 }
 
 \itemize{
-\item A survival outcome has few events if there are under 3,000.
 \item There are no bins with under 100 events or more columns than rows. Without censoring, every row
 counts as an event.
 \item Starting weights are He's, and for survival 0.3 times as large.
