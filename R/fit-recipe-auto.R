@@ -65,8 +65,8 @@
 #'   never more than 50,000 rows.
 #' * `batch_size` is the power of two nearest a 32nd of the rows, from 64 to 512.
 #' * `epochs` is 8,000 steps' worth, from 5 to 500. `patience` is 150 steps' worth, or 75 for
-#'   survival. A gain in log-likelihood for each event renews it only if it is over 0.0005, or
-#'   over 20 divided by the rows.
+#'   survival and for two classes in 3,500 to 20,000 rows. A gain in log-likelihood for each event
+#'   renews it only if it is over 0.0005, or over 20 divided by the rows.
 #'
 #' @name survnet-recipe
 NULL
@@ -103,8 +103,14 @@ auto_recipe <- function(shape, options) {
     init_scale = if (noisy) 0.3 else 1, averaging = 4,
     ensemble = members, validation = validation, batch_size = batch_size, tolerance = 2,
     least_gain = min(5e-4, 20 / rows), epochs = within_bounds(ceiling(8000 / steps), 5, 500),
-    patience = max(1, round((if (noisy) 75 else 150) / steps))
+    patience = max(1, round(patient_steps(shape) / steps))
   ))
+}
+
+# The steps to wait for a gain. Where the outcome is mostly chance, one seldom comes late.
+patient_steps <- function(shape) {
+  brief <- shape$task == "binary" && shape$rows >= many_rows && shape$rows < 20000
+  if (brief || shape$task == "survival") 75 else 150
 }
 
 auto_bins <- function(shape) {

@@ -84,8 +84,8 @@ counts as an event.
 never more than 50,000 rows.
 \item \code{batch_size} is the power of two nearest a 32nd of the rows, from 64 to 512.
 \item \code{epochs} is 8,000 steps' worth, from 5 to 500. \code{patience} is 150 steps' worth, or 75 for
-survival. A gain in log-likelihood for each event renews it only if it is over 0.0005, or
-over 20 divided by the rows.
+survival and for two classes in 3,500 to 20,000 rows. A gain in log-likelihood for each event
+renews it only if it is over 0.0005, or over 20 divided by the rows.
 }
 }
 
