@@ -39,7 +39,7 @@ with_values <- function(data, question, chosen) {
 }
 
 # What average_effects() gives for each question. A network's sample is read once, and its variables
-# with equally many values are changed in one call, so that wide data costs no more than its size.
+# with equally many values are changed in batches, since each call goes over every column.
 model_effects <- function(fit, data, questions, model) {
   if (!inherits(fit, "net_fit")) {
     return(lapply(questions, average_effects, fit = fit, data = data, model = model))

@@ -119,9 +119,11 @@ impl Zeros {
         right: ArrayView2<T>,
     ) {
         assert!(left.nrows() == target.nrows() && right.dim() == (left.ncols(), target.ncols()));
-        let sparse = sparse::Product::new(target.view_mut(), write, left.view(), right.view());
-        let sparse = sparse.filter(|_| self == Self::Many);
-        if sparse.and_then(|product| pulp::Arch::new().dispatch(product)).is_none() {
+        let skipped = self == Self::Many
+            && sparse::Product::new(target.view_mut(), write, left.view(), right.view())
+                .and_then(|product| pulp::Arch::new().dispatch(product))
+                .is_some();
+        if !skipped {
             multiply(target, write, left, right);
         }
     }

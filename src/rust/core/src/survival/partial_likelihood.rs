@@ -135,6 +135,7 @@ impl PartialLikelihood {
                 let [survivors, events] = self.risk[slot as usize];
                 *term = survivors + share * events;
             }
+            // A risk set that has underflowed makes the loss NaN.
             let terms = terms.iter_mut().zip(logs).zip(&sets.term_weight[first..]);
             vectorised!(for ((term, log), weight) in terms {
                 *log = fast_ln(*term) + if *term > UNDERFLOW { 0.0 } else { f64::NAN };
